@@ -1,5 +1,6 @@
 import { type Deployment, deploymentFromEnvironment } from '../shared/aws/deployment.ts';
 import { awsPorts } from '../shared/aws/ports.ts';
+import { reasonFor } from '../shared/core/reason.ts';
 import type { Invocation, Ports } from '../shared/ports.ts';
 
 /** As much of Lambda's context as we read. */
@@ -24,24 +25,26 @@ export function lazyRuntime(): () => Runtime {
   };
 }
 
+const FATAL_EVENTS = ['unhandledRejection', 'uncaughtException'] as const;
+
 /**
- * Runs one invocation. Lambda ends the process on an unhandled rejection, but only after reporting it, and a
- * commit could slip out in between. So from that moment the invocation is doomed, and fails like any crash.
+ * Runs one invocation, and ends the process at once if user code leaves an error unhandled. The runtimes cannot be
+ * left to do that: Node 22's reports the error first, while commits go on, and Node 24's stays alive if anybody listens.
  */
-export async function invoke<T>(context: LambdaContext, work: (invocation: Invocation) => Promise<T>): Promise<T> {
-  let doomed = false;
-  let onRejection = (_: unknown) => {};
-  const crash = new Promise<never>((_, reject) => {
-    onRejection = (reason) => {
-      doomed = true;
-      reject(new Error('A handler left an unhandled rejection.', { cause: reason }));
-    };
-  });
-  process.on('unhandledRejection', onRejection);
+export async function invoke<T>(
+  { monitor }: Ports,
+  context: LambdaContext,
+  work: (invocation: Invocation) => Promise<T>,
+): Promise<T> {
+  const exit = (thrown: unknown) => {
+    monitor.log('error', 'The process ends, because an error was left unhandled', { error: reasonFor(thrown) });
+    process.exit(1);
+  };
+  const emitter: NodeJS.EventEmitter = process;
+  for (const event of FATAL_EVENTS) emitter.prependListener(event, exit);
   try {
-    const deadline = Date.now() + context.getRemainingTimeInMillis();
-    return await Promise.race([crash, work({ deadline, doomed: () => doomed })]);
+    return await work({ deadline: Date.now() + context.getRemainingTimeInMillis() });
   } finally {
-    process.off('unhandledRejection', onRejection);
+    for (const event of FATAL_EVENTS) emitter.off(event, exit);
   }
 }

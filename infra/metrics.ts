@@ -9,6 +9,8 @@ const STATISTICS: Record<MetricName, string> = {
   Compensated: Stats.SUM,
   DeadLettered: Stats.SUM,
   Discarded: Stats.SUM,
+  InternalErrors: Stats.SUM,
+  LateCalls: Stats.SUM,
   DeadRecords: Stats.MAXIMUM,
   HeldConversations: Stats.MAXIMUM,
   OldestWaitSeconds: Stats.MAXIMUM,

@@ -122,6 +122,10 @@ export interface Mappings {
 
 export interface Clock {
   now(): number;
+  /** How long it is until a date that user code has named. */
+  until(date: Date): number;
+  /** How long the processor has been kept busy so far. Only the difference between two readings means anything. */
+  busyMs(): number;
   /** Calls back after `ms`, or with 0 once the work at hand has come to a pause. Returns a way to cancel. */
   after(ms: number, callback: () => void): () => void;
 }
@@ -145,6 +149,8 @@ export type MetricName =
   | 'Compensated'
   | 'DeadLettered'
   | 'Discarded'
+  | 'InternalErrors'
+  | 'LateCalls'
   | 'DeadRecords'
   | 'HeldConversations'
   | 'OldestWaitSeconds'
@@ -168,6 +174,4 @@ export interface Ports {
 /** The run of a function that the code finds itself in. */
 export interface Invocation {
   readonly deadline: number;
-  /** Whether user code has left an unhandled rejection, after which the process must commit nothing. */
-  doomed(): boolean;
 }

@@ -13,7 +13,9 @@ export interface ExceptionClassHandler {
 export function createExceptionClass(options: ExceptionClassOptions): ExceptionClassHandler {
   const classes = exceptionClassesFrom(options);
   const runtime = lazyRuntime();
-  const handler = (request: CompensationRequest, context: LambdaContext) =>
-    invoke(context, (invocation) => playExceptionClass(runtime().ports, classes, request, invocation));
+  const handler = (request: CompensationRequest, context: LambdaContext) => {
+    const { ports } = runtime();
+    return invoke(ports, context, (invocation) => playExceptionClass(ports, classes, request, invocation));
+  };
   return Object.assign(handler, { options });
 }

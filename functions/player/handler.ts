@@ -17,7 +17,7 @@ export function createPlayer(options: PlayerOptions): Player {
   async function player(event: SqsEvent, context: LambdaContext) {
     const { deployment, ports } = runtime();
     const deliveries = deliveriesOf(event, deployment);
-    const left = await invoke(context, (invocation) => playBatch(ports, handlers, deliveries, invocation));
+    const left = await invoke(ports, context, (invocation) => playBatch(ports, handlers, deliveries, invocation));
     return { batchItemFailures: left.map(({ origin }) => ({ itemIdentifier: origin.sqsMessageId })) };
   }
   return Object.assign(player, { options });

@@ -5,5 +5,6 @@ const runtime = lazyRuntime();
 
 /** Whether the schedule or a turn of the queue's switch woke it, the table says what there is to do. */
 export function handler(_event: unknown, context: LambdaContext): Promise<void> {
-  return invoke(context, ({ deadline }) => supervise(runtime().ports, deadline));
+  const { ports } = runtime();
+  return invoke(ports, context, ({ deadline }) => supervise(ports, deadline));
 }

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { performance } from 'node:perf_hooks';
 import type { Chance, Clock } from '../ports.ts';
 
 /** About 25 days. Node fires a longer timer at once. */
@@ -6,6 +7,8 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: () => Date.now(),
+  until: (date) => date.getTime() - Date.now(),
+  busyMs: () => performance.eventLoopUtilization().active,
   after(ms, callback) {
     if (ms <= 0) {
       const immediate = setImmediate(callback);

@@ -9,7 +9,8 @@ export interface EventError {
 /** Why a message left the ladder. After `outcome-unknown`, an attempt may have had its effect outside. */
 export type FailureKind = 'rejected' | 'exhausted' | 'outcome-unknown';
 
-export type DeathKind = FailureKind | 'unplayable' | 'hook-failed' | 'undeliverable' | 'imported';
+export type DeathKind =
+  FailureKind | 'unplayable' | 'hook-failed' | 'undeliverable' | 'imported' | 'id-conflict' | 'out-of-order';
 
 /** How a conversation ended when it did not end normally. */
 export interface ConversationError {

@@ -17,6 +17,8 @@ export const DEATH_KINDS = [
   'hook-failed',
   'undeliverable',
   'imported',
+  'id-conflict',
+  'out-of-order',
 ] as const satisfies readonly DeathKind[];
 
 /** A message must meet every condition that is given. It is plain JSON, so it can live in a URL. */

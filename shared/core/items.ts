@@ -54,6 +54,8 @@ export interface Receipt extends Versioned {
   readonly type: 'receipt';
   readonly id: string;
   readonly status: Outcome;
+  /** A digest of what two messages under one id must share. A receipt without one matches any message. */
+  readonly fingerprint?: string | undefined;
   readonly conversation?: string | undefined;
   readonly history?: readonly HistoryEntry[] | undefined;
 }
@@ -77,6 +79,8 @@ export interface MessageRecord extends Versioned {
   readonly id: string;
   readonly status: 'waiting' | 'parked' | 'dead' | Outcome;
   readonly origin: Origin;
+  /** As on a receipt. Only a player can work it out, so an imported message has none. */
+  readonly fingerprint?: string | undefined;
   readonly component?: string | undefined;
   readonly conversation?: string | undefined;
   /** Its place in its conversation's line, for as long as it is unfinished. */
@@ -128,6 +132,15 @@ export interface Line {
   readonly releasing: boolean;
 }
 
+/** The last SQS message that a conversation took in. It stands in for the receipts of messages with no id of their own. */
+export interface Admitted {
+  readonly sqsMessageId: string;
+  readonly sequence: string;
+  readonly sentAt: number;
+  /** Short digests of the last SQS ids, oldest first. Without them, every lower sequence number counts as seen. */
+  readonly recent?: readonly string[] | undefined;
+}
+
 export interface ConversationItem extends Versioned {
   readonly type: 'conversation';
   readonly handle: string;
@@ -140,8 +153,7 @@ export interface ConversationItem extends Versioned {
   readonly heldSince?: number | undefined;
   /** A queue has refused one of its messages, so each send first looks whether it must wait behind that one. */
   readonly hasSidings?: boolean | undefined;
-  /** The last SQS message taken in. It stands in for the receipts of messages that have no id of their own. */
-  readonly admitted?: { readonly sqsMessageId: string; readonly sequence: string; readonly sentAt: number } | undefined;
+  readonly admitted?: Admitted | undefined;
   readonly ended?:
     | {
         readonly at: number;

@@ -40,8 +40,6 @@ export interface Pacing {
   hasTime(): boolean;
   /** Calls back when it is time to commit what has gathered. */
   when(flush: () => void): void;
-  /** Throws if nothing may be committed any more. */
-  checkAlive(): void;
 }
 
 /** Commits many messages' changes in few transactions, with the outcome that each would have had alone. */
@@ -85,7 +83,6 @@ export class Committer {
   async #serve(shares: Pending[]): Promise<void> {
     let pending = shares;
     while (pending.length > 0) {
-      this.#pacing.checkAlive();
       const { transactions, waiting } = pack(pending);
       const results = await Promise.all(transactions.map((transaction) => this.#send(transaction)));
       const again = await Promise.all(results.map(({ shares, result }) => this.#judge(shares, result)));

@@ -22,7 +22,7 @@ export class Engine {
   constructor(ports: Ports, pacing: Partial<Pacing> = {}) {
     const when = (flush: () => void) => void ports.clock.after(0, flush);
     this.ports = ports;
-    this.committer = new Committer(ports, { when, hasTime: () => false, checkAlive() {}, ...pacing });
+    this.committer = new Committer(ports, { when, hasTime: () => false, ...pacing });
     this.send = parcelPost(ports);
     this.publish = eventPost(ports);
     this.read = gather(when, async (requests) => {

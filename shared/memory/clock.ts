@@ -18,6 +18,7 @@ export class VirtualClock implements Clock {
   /** The next to fire is last. */
   readonly #timers: Timer[] = [];
   #holds = 0;
+  #busyMs = 0;
   #wake: (() => void) | undefined;
 
   constructor(start = Date.UTC(2030, 0, 1)) {
@@ -26,6 +27,22 @@ export class VirtualClock implements Clock {
 
   now(): number {
     return this.#now;
+  }
+
+  /** A handler under test may work a date out from the real time or from this clock, so the nearer of the two counts. */
+  until(date: Date): number {
+    const [virtual, real] = [date.getTime() - this.#now, date.getTime() - Date.now()];
+    return Math.abs(virtual) <= Math.abs(real) ? virtual : real;
+  }
+
+  busyMs(): number {
+    return this.#busyMs;
+  }
+
+  /** Moves on as code that hogs the processor does: no timer fires meanwhile. */
+  block(ms: number): void {
+    this.#now += ms;
+    this.#busyMs += ms;
   }
 
   /** When the next timer fires, if there is one. */

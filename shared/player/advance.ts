@@ -152,7 +152,7 @@ class Steps {
         return;
       } catch (error) {
         const timeLeft = clock.now() + settings.commitReserveMs < batch.invocation.deadline;
-        if (!this.#alone || !timeLeft || batch.invocation.doomed()) throw error;
+        if (!this.#alone || !timeLeft) throw error;
         await backoff(batch.ports, tries);
       }
     }

@@ -1,7 +1,6 @@
 import type { QueueSwitch } from '../core/items.ts';
 import { keys, SWITCH_COPIES } from '../core/layout.ts';
 import { Engine } from '../engine/engine.ts';
-import { InfrastructureError } from '../engine/faults.ts';
 import { View } from '../engine/view.ts';
 import type { Invocation, MetricName, Ports } from '../ports.ts';
 import { Stage } from './stage.ts';
@@ -24,9 +23,6 @@ export class Batch {
     this.engine = new Engine(ports, {
       when: (flush) => this.stage.afterLull(flush),
       hasTime: () => this.hasTimeFor(0),
-      checkAlive() {
-        if (invocation.doomed()) throw new InfrastructureError('User code has left an unhandled rejection.');
-      },
     });
     this.#switchView = new View(this.engine);
     this.#switchCopy = 1 + Math.floor(ports.chance.random() * SWITCH_COPIES);

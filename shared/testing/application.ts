@@ -72,7 +72,6 @@ export class TestApplication {
     const invoke = (request: CompensationRequest) =>
       playExceptionClass({ ...this.ports, settings: { ...settings, ...timeoutsWithin(timeoutMs) } }, classes, request, {
         deadline: clock.now() + timeoutMs,
-        doomed: () => false,
       });
     this.ports = memoryPorts(settings, { clock, judge, seed: applications.length + 1, exceptionClass: { invoke } });
 
@@ -167,6 +166,8 @@ const optionsOf = <Options extends object>(given: Options | { readonly options: 
 function withoutWaits(clock: Clock): Clock {
   return {
     now: () => clock.now(),
+    until: (date) => clock.until(date),
+    busyMs: () => clock.busyMs(),
     after(_, callback) {
       const immediate = setImmediate(callback);
       return () => clearImmediate(immediate);

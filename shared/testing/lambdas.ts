@@ -52,7 +52,7 @@ export class Lambdas {
     const { queues, clock, settings } = this.#ports;
     const timeoutMs = playerTimeoutOf(settings);
     const deliveries = await queues.receive(rung, Math.min(6 * timeoutMs, 90 * MINUTE), this.#batchSize);
-    const invocation = { deadline: clock.now() + timeoutMs, doomed: () => false };
+    const invocation = { deadline: clock.now() + timeoutMs };
     const left = new Set(await playBatch(this.#ports, this.#handlers, deliveries, invocation));
     const done = deliveries.filter((delivery) => !left.has(delivery));
     for (const some of chunked(done, SQS.maxBatch)) await queues.delete(rung, some);

@@ -31,6 +31,7 @@ export class SimulatedProcess {
       monitor: { log: (_level, _text, { error }) => sim.oracle.sawError(error), metrics() {} },
       clock: {
         now: () => world.clock.now() + skewMs,
+        busyMs: () => world.clock.busyMs(),
         after: (ms, callback) => world.clock.after(ms, () => this.dead || callback()),
       },
     };
@@ -43,7 +44,7 @@ export class SimulatedProcess {
   /** Resolves to what the work returned, or to nothing if the process died or ran out of time first. */
   async run(timeoutMs, work) {
     const cancel = this.#sim.world.clock.after(timeoutMs, () => this.die());
-    const invocation = { deadline: this.ports.clock.now() + timeoutMs, doomed: () => false };
+    const invocation = { deadline: this.ports.clock.now() + timeoutMs };
     try {
       return await Promise.race([work(invocation), this.#onDeath.promise]);
     } finally {

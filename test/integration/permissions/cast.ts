@@ -29,7 +29,7 @@ const classes = exceptionClassesFrom({
   onMessage: ({ body }, tx) => act(JSON.parse(body).compensation ?? { reject: true }, tx),
 });
 
-const invocationOf = (ms: number) => ({ deadline: Date.now() + ms, doomed: () => false });
+const invocationOf = (ms: number) => ({ deadline: Date.now() + ms });
 
 export async function assembleCast() {
   const application = 'Audited';
