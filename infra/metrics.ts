@@ -13,6 +13,7 @@ const STATISTICS: Record<MetricName, string> = {
   LateCalls: Stats.SUM,
   DeadRecords: Stats.MAXIMUM,
   HeldConversations: Stats.MAXIMUM,
+  OldestReturnedSeconds: Stats.MAXIMUM,
   OldestWaitSeconds: Stats.MAXIMUM,
   QueueDisabled: Stats.MAXIMUM,
   StuckOutboxes: Stats.MAXIMUM,

@@ -153,6 +153,7 @@ export type MetricName =
   | 'LateCalls'
   | 'DeadRecords'
   | 'HeldConversations'
+  | 'OldestReturnedSeconds'
   | 'OldestWaitSeconds'
   | 'QueueDisabled'
   | 'StuckOutboxes';

@@ -5,6 +5,7 @@ import { type AwsConfig, awsPorts } from '../aws/ports.ts';
 import { sqsQueueFacts } from '../aws/queue-facts.ts';
 import { InvalidInputError } from '../core/errors.ts';
 import { once } from '../engine/remember.ts';
+import type { Monitor } from '../ports.ts';
 import { type Explanation, explain } from './explain.ts';
 import { type Operator, operatorOver } from './operator.ts';
 import type { Status } from './status.ts';
@@ -27,11 +28,14 @@ export function createOperator({ application, by, ...aws }: OperatorOptions): Op
   return operatorFor(find, aws, by);
 }
 
+/** Standard output belongs to the command or program that runs the operator. */
+const SILENT: Monitor = { log() {}, metrics() {} };
+
 function operatorFor(find: () => Promise<Deployment>, aws: AwsConfig, by?: string): Operator {
   const { settingsOf, urlOf } = sqsQueueFacts(aws);
   const inputUrl = async () => (await find()).queues.input;
   return operatorOver(
-    once(async () => awsPorts(await find(), aws)),
+    once(async () => ({ ...awsPorts(await find(), aws), monitor: SILENT })),
     by ?? process.env.AWS_LAMBDA_FUNCTION_NAME ?? 'operator',
     { inputUrl, inputSettings: async () => settingsOf(await inputUrl()), urlOf },
   );
