@@ -92,6 +92,8 @@ export function story(application: string, entry: HistoryEntry): string {
       return `${entry.hook} failed: ${errorText(entry.error)}`;
     case 'died':
       return `died: ${entry.kind}`;
+    case 'erased':
+      return `erased by ${entry.by}: ${entry.reason}`;
     case 'discarded':
       return `discarded by ${entry.by}: ${entry.reason}`;
     case 'committed':

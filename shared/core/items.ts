@@ -43,6 +43,7 @@ export type HistoryEntry = { readonly at: number } & (
   | { readonly type: 'hook-failed'; readonly hook: 'beforeMove' | 'exception class'; readonly error: Reason }
   | { readonly type: 'died'; readonly kind: DeathKind }
   | { readonly type: 'discarded'; readonly by: string; readonly reason: string }
+  | { readonly type: 'erased'; readonly by: string; readonly reason: string }
   | { readonly type: 'committed' | 'compensated'; readonly queue: Rung }
   | { readonly type: 'omitted'; readonly entries: number }
 );

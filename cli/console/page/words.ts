@@ -21,6 +21,11 @@ export const KINDS = {
   'hook-failed': { name: 'Hook failed', meaning: 'A hook failed while it was being moved.' },
   undeliverable: { name: 'Undeliverable', meaning: 'A handler sent it, and its destination refused it.' },
   imported: { name: 'Imported', meaning: 'It was taken over from another dead-letter queue.' },
+  'id-conflict': { name: 'Id conflict', meaning: 'Another message has used its id, so it was not played.' },
+  'out-of-order': {
+    name: 'Out of order',
+    meaning: 'It arrived after later messages of its conversation, and may have committed before.',
+  },
 } as const satisfies Record<DeathKind, { name: string; meaning: string }>;
 
 export const keysOf = <Key extends string>(record: Record<Key, unknown>) => Object.keys(record) as Key[];

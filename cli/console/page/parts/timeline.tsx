@@ -83,6 +83,8 @@ function stepOf(entry: HistoryEntry, application: string): Step {
       return { icon: 'alert', tone: 'bad', title: <b>Died</b>, detail: KINDS[entry.kind].meaning };
     case 'discarded':
       return { icon: 'bin', tone: 'plain', title: <b>Discarded by {entry.by}</b>, detail: entry.reason };
+    case 'erased':
+      return { icon: 'bin', tone: 'plain', title: <b>Erased by {entry.by}</b>, detail: entry.reason };
     case 'committed':
       return { icon: 'check', tone: 'good', title: <b>Committed {on}</b> };
     case 'compensated':
