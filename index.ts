@@ -1,6 +1,9 @@
 export { createExceptionClass, type ExceptionClassHandler } from './functions/exception-class/handler.ts';
+export type { LambdaContext } from './functions/lambda.ts';
 export { createPlayer, type Player } from './functions/player/handler.ts';
+export type { SqsEvent } from './shared/aws/sqs-event.ts';
 export { type Recorder, recorder } from './shared/client/recorder.ts';
+export type { RetryAfter } from './shared/core/errors.ts';
 export { InvalidInputError, NonRetryableError, RetryAfterError, UnplayableError } from './shared/core/errors.ts';
 export type { ConversationError, FailureKind } from './shared/core/events.ts';
 export type { Attribute, Attributes, AttributeValues, Message } from './shared/core/message.ts';
@@ -20,3 +23,4 @@ export {
   type PlayerOptions,
 } from './shared/player/component.ts';
 export type { Conversation, SendOptions, Transaction } from './shared/player/transaction.ts';
+export type { CompensationRequest, CompensationResult } from './shared/ports.ts';

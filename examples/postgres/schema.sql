@@ -1,10 +1,11 @@
 -- One row for each piece of a message's work that has committed here.
 CREATE TABLE inbox (
+  application text,
   id text,
   step integer,
   result jsonb,
   committed_at timestamptz NOT NULL DEFAULT now(),
-  PRIMARY KEY (id, step)
+  PRIMARY KEY (application, id, step)
 );
 
 CREATE TABLE accounts (

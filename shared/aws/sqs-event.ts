@@ -1,3 +1,4 @@
+import { InvalidInputError } from '../core/errors.ts';
 import type { Attribute } from '../core/message.ts';
 import { type Place, RETRY_QUEUES } from '../core/settings.ts';
 import type { Delivery, Queue } from '../ports.ts';
@@ -34,6 +35,16 @@ interface SqsAttribute {
 
 /** One delivery for each record, in the event's order. */
 export function deliveriesOf(event: SqsEvent, { queues }: Pick<Deployment, 'queues'>): Delivery[] {
+  if (!Array.isArray(event?.Records) || !event.Records.every((record) => record?.eventSourceARN && record.attributes)) {
+    throw new InvalidInputError(
+      'The player takes only SQS events, so answer others, such as a warm-up ping, before it.',
+    );
+  }
+  if (event.Records.some(({ body }) => typeof body !== 'string')) {
+    throw new InvalidInputError(
+      "A record's body is no longer text, so remove the middleware that parses it before the player.",
+    );
+  }
   return event.Records.map((record) => deliveryOf(record, placeOf(record.eventSourceARN, queues)));
 }
 

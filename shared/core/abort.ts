@@ -1,7 +1,7 @@
 import { announce, type Case, type Moment, SYSTEM } from './decision.ts';
 import { die } from './endings.ts';
 import type { FailureKind } from './events.ts';
-import type { QueueSwitch } from './items.ts';
+import type { MessageRecord, QueueSwitch } from './items.ts';
 import { nextRung, waitBefore } from './ladder.ts';
 import { LIMITS } from './limits.ts';
 import { rollbacksOf, turnOff } from './queue-switch.ts';
@@ -33,14 +33,26 @@ export interface AbortContext {
 
 /** Charges one attempt, and decides what comes next. */
 export function abort(current: Case, failure: Abort, context: AbortContext, moment: Moment): Case {
-  const charged = charge(current, failure, moment);
-  if (failure.cause === 'rejection') return leaveLadder(charged, 'rejected', moment);
+  const next = nextAttempt(current.message, failure, moment);
+  const charged = charge(current, failure, next?.dueAt, moment);
+  if (!next) return leaveLadder(charged, failure.cause === 'rejection' ? 'rejected' : 'exhausted', moment);
   return moment.settings.poisonMessages === 'disable-queue'
-    ? rollBack(charged, failure, context.queueSwitch, moment)
-    : climb(charged, failure, context.hasBeforeMove, moment);
+    ? rollBack(charged, failure, next, context.queueSwitch, moment)
+    : climb(charged, failure, next, context.hasBeforeMove, moment);
 }
 
-function charge(current: Case, { cause, reason }: Abort, moment: Moment): Case {
+type NextAttempt = Pick<MessageRecord, 'rung' | 'dueAt'>;
+
+function nextAttempt(message: MessageRecord, failure: Abort, moment: Moment): NextAttempt | undefined {
+  const { settings, now, random } = moment;
+  if (failure.cause === 'rejection') return undefined;
+  const { ladder, poisonMessages } = settings;
+  const rung =
+    poisonMessages === 'disable-queue' ? 'input' : nextRung(ladder, message.rung, message.attemptsOnRung + 1);
+  return rung === undefined ? undefined : { rung, dueAt: now + waitBefore(ladder, rung, random, failure.retryAfterMs) };
+}
+
+function charge(current: Case, { cause, reason }: Abort, nextAttemptAt: number | undefined, moment: Moment): Case {
   const { message } = current;
   const attempts = message.attempts + 1;
   const charged = remember(
@@ -53,20 +65,16 @@ function charge(current: Case, { cause, reason }: Abort, moment: Moment): Case {
     },
     { type: 'aborted', at: moment.now, attempt: attempts, queue: message.rung, error: brief(reason) },
   );
-  const fields = { ...about(charged, moment), error: headline(reason) };
+  const fields = { ...about(charged, moment), error: headline(reason), nextAttemptAt };
   return { ...current, message: announce(charged, 'Transaction Aborted', fields, moment) };
 }
 
 /** COM+'s rule: so many attempts on each queue, and then on to the next. */
-function climb(current: Case, failure: Abort, hasBeforeMove: boolean, moment: Moment): Case {
-  const { settings, now, random } = moment;
+function climb(current: Case, failure: Abort, next: NextAttempt, hasBeforeMove: boolean, moment: Moment): Case {
+  const { settings, now } = moment;
   const { message } = current;
-  const failures = message.attemptsOnRung + 1;
-  const rung = nextRung(settings.ladder, message.rung, failures);
-  if (rung === undefined) return leaveLadder(current, 'exhausted', moment);
-
-  const dueAt = now + waitBefore(settings.ladder, rung, random, failure.retryAfterMs);
-  if (rung === message.rung) return schedule(current, { dueAt, attemptsOnRung: failures }, moment);
+  const { rung, dueAt } = next;
+  if (rung === message.rung) return schedule(current, { dueAt, attemptsOnRung: message.attemptsOnRung + 1 }, moment);
 
   const moved = announce(
     remember(message, { type: 'moved', at: now, from: message.rung, to: rung }),
@@ -82,10 +90,9 @@ function climb(current: Case, failure: Abort, hasBeforeMove: boolean, moment: Mo
 }
 
 /** Service Broker's rule: the message stays where it is, and its fifth rollback turns the queue off. */
-function rollBack(current: Case, failure: Abort, queueSwitch: QueueSwitch, moment: Moment): Case {
+function rollBack(current: Case, failure: Abort, retry: NextAttempt, queueSwitch: QueueSwitch, moment: Moment): Case {
   const rollbacks = rollbacksOf(current.message, queueSwitch) + 1;
-  const dueAt = moment.now + (failure.retryAfterMs ?? 0);
-  const next = schedule(current, { rung: 'input', attemptsOnRung: rollbacks, epoch: queueSwitch.epoch, dueAt }, moment);
+  const next = schedule(current, { ...retry, attemptsOnRung: rollbacks, epoch: queueSwitch.epoch }, moment);
   if (rollbacks < LIMITS.rollbacksBeforeDisabling || !queueSwitch.on) return next;
 
   const { from: _, ...culprit } = about(next.message, moment);

@@ -20,6 +20,8 @@ export interface Changes {
   readonly counts: Counts;
   readonly writes: readonly Write[];
   readonly firstDelivery: boolean;
+  /** Whether a message is committed by it. */
+  readonly commits?: boolean;
 }
 
 type OwnAction = Changes['actions'][number];
@@ -70,7 +72,11 @@ export function changesOf(
   for (const { ref, payload } of decision.stowed ?? []) {
     if (!ref.large) actions.push(put({ type: 'payload', key: ref.key, payload }));
   }
-  return { saved, actions, counts, writes: decision.writes ?? [], firstDelivery: decision.firstDelivery ?? false };
+  const { writes = [], firstDelivery = false, message } = decision;
+  const old = message && before(keyOf(message));
+  const commits =
+    firstDelivery || (message?.status === 'committed' && old?.type === 'record' && old.status !== 'committed');
+  return { saved, actions, counts, writes, firstDelivery, commits };
 }
 
 function refsOf(item: VersionedItem | undefined): PayloadRef[] {

@@ -21,10 +21,10 @@ import {
   type Receipt,
 } from './items.ts';
 import { LIMITS } from './limits.ts';
-import { needsNoReceipt, takeIn } from './line.ts';
 import type { Payload } from './message.ts';
 import { headline } from './reason.ts';
 import { about, claimOf, remember } from './record.ts';
+import { needsNoReceipt, takeIn } from './sequence.ts';
 import type { Write } from './writes.ts';
 
 export interface Outgoing {
@@ -43,15 +43,16 @@ export interface Work {
   /** The conversation's other side, which the message may have named or the playback begun. */
   readonly peer?: string | undefined;
   /** The message's real id, when it goes by another. That id gets a receipt too. */
-  readonly alias?: string | undefined;
+  readonly alias?: { readonly id: string; readonly fingerprint: string } | undefined;
 }
 
 export const NO_WORK: Work = { writes: [], sends: [] };
 
-const receiptFor = (id: string, conversation?: string): Receipt => ({
+const receiptFor = (id: string, fingerprint: string | undefined, conversation?: string): Receipt => ({
   type: 'receipt',
   id,
   status: 'committed',
+  fingerprint,
   conversation,
   ...FRESH,
 });
@@ -63,7 +64,9 @@ export function commitArrival(
   work: Work,
   moment: Moment,
 ): Decision {
-  const message = needsNoReceipt(arrival) ? undefined : receiptFor(arrival.id, conversation?.handle);
+  // SQS gives no other message the same id, so there is nothing to compare.
+  const fingerprint = arrival.id === arrival.origin.sqsMessageId ? undefined : arrival.fingerprint();
+  const message = needsNoReceipt(arrival) ? undefined : receiptFor(arrival.id, fingerprint, conversation?.handle);
   const base = { message, conversation: conversation && takeIn(conversation, arrival, moment.now) };
   return { firstDelivery: true, ...withWork(base, arrival.id, work, moment) };
 }
@@ -89,7 +92,7 @@ export function compensate(current: Case, kind: FailureKind, work: Work, moment:
 
 function withWork(base: Situation, messageId: string, work: Work, moment: Moment): Decision {
   const { sends, stowed } = asEffects(work.sends, moment);
-  const others: MessageItem[] = work.alias === undefined ? [] : [receiptFor(work.alias)];
+  const others: MessageItem[] = work.alias === undefined ? [] : [receiptFor(work.alias.id, work.alias.fingerprint)];
   const decision = { message: base.message, writes: work.writes, stowed, others };
   if (!base.conversation) return { ...decision, message: base.message && withEffects(base.message, ...sends) };
 

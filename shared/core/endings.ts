@@ -58,7 +58,9 @@ export const discardAsEnded = (current: Case, moment: Moment): Case =>
 
 /** Shrinks a finished record to its receipt. Its payloads go with it. */
 export function toReceipt(finished: Case, status: Outcome): Decision {
-  const { id, version, updatedAt, outbox, conversation, history } = finished.message;
-  const receipt: Receipt = { type: 'receipt', id, version, updatedAt, outbox, status, conversation, history };
+  const { id, version, updatedAt, outbox, conversation, history, payload, original = payload } = finished.message;
+  const { fingerprint = original.digest } = finished.message;
+  const kept = { id, version, updatedAt, outbox, conversation, history, fingerprint };
+  const receipt: Receipt = { type: 'receipt', status, ...kept };
   return { ...finished, message: receipt };
 }

@@ -1,14 +1,28 @@
 // A bundle can hold two copies of this package, so errors are known by a mark and not by their class.
 const MEANING = Symbol.for('sqs-antidote.meaning');
 
-/** What something that a handler threw means for its message. It may be anything, even a getter that throws. */
-export function meaningOf(thrown: unknown): 'rejection' | 'unplayable' | 'error' {
+type Meaning = 'rejection' | 'unplayable' | 'retry-after';
+
+/** Far more than wrappers add, and a chain of causes can be a circle. */
+const MAX_CAUSES = 16;
+
+/** What was thrown, then its cause, and so on. Any of them may be a getter that throws. */
+export function causesOf(thrown: unknown): { meaning: Meaning | undefined; retryAfter: unknown }[] {
+  const found = [];
   try {
-    const meaning: unknown = Reflect.get(Object(thrown), MEANING);
-    return meaning === 'rejection' || meaning === 'unplayable' ? meaning : 'error';
+    for (let error = Object(thrown); error && found.length < MAX_CAUSES; error = error.cause) {
+      found.push({ meaning: error[MEANING], retryAfter: error.retryAfter });
+    }
   } catch {
-    return 'error';
+    // What could be read still counts.
   }
+  return found;
+}
+
+/** What a handler's error means for its message. The outermost of our own errors among its causes decides. */
+export function meaningOf(thrown: unknown): 'rejection' | 'unplayable' | 'error' {
+  const meaning = causesOf(thrown).find(({ meaning }) => meaning)?.meaning;
+  return meaning === 'rejection' || meaning === 'unplayable' ? meaning : 'error';
 }
 
 /** Throw it from a handler when trying again cannot help. The message skips the rest of the ladder. */
@@ -17,13 +31,16 @@ export class NonRetryableError extends Error {
   readonly [MEANING] = 'rejection';
 }
 
-/** Asks for a longer wait than the ladder's. Any error with a `retryAfter` in seconds does the same. */
+/** Seconds, a date, or the text of HTTP's `Retry-After` header. With none, the ladder's own wait applies. */
+export type RetryAfter = number | Date | string | null | undefined;
+
+/** Asks for a longer wait than the ladder's, of up to 14 days. */
 export class RetryAfterError extends Error {
   override name = 'RetryAfterError';
-  /** In seconds, like HTTP's `Retry-After`. */
-  readonly retryAfter: number;
+  readonly [MEANING] = 'retry-after';
+  readonly retryAfter: RetryAfter;
 
-  constructor(message: string, options: ErrorOptions & { retryAfter: number }) {
+  constructor(message: string, options: ErrorOptions & { retryAfter: RetryAfter }) {
     super(message, options);
     this.retryAfter = options.retryAfter;
   }

@@ -3,6 +3,8 @@ export const EVENT_SOURCE = 'sqs-antidote';
 
 export interface EventError {
   readonly name: string;
+  /** The error's own `code`, such as `ECONNRESET`, if it has one. */
+  readonly code?: string | undefined;
   readonly message: string;
 }
 
@@ -42,7 +44,11 @@ interface FromQueue extends AboutMessage {
 
 /** Each detail type with the fields that it has beside the common ones. */
 export interface EventFields {
-  'Transaction Aborted': FromQueue & { readonly error: EventError };
+  'Transaction Aborted': FromQueue & {
+    readonly error: EventError;
+    /** When the next attempt is due, in milliseconds since 1970. The last attempt has none. */
+    readonly nextAttemptAt?: number | undefined;
+  };
   'Message Moved': FromQueue & { readonly to: string; readonly error?: EventError | undefined; readonly by?: string };
   'Message Dead Lettered': FromQueue & {
     readonly to: string;

@@ -1,16 +1,10 @@
-import { type Arrival, bodyDigestOf } from './arrival.ts';
+import type { Arrival } from './arrival.ts';
 import type { Case, Moment } from './decision.ts';
 import { die } from './endings.ts';
 import { OrderRefusedError } from './errors.ts';
-import type { ConversationItem, MessageItem } from './items.ts';
+import type { ConversationItem } from './items.ts';
 import { isEnded } from './line.ts';
-import { admit, hasBody } from './record.ts';
-
-/** Whether the item under an arrival's id is about that very message. A receipt is taken at its word, as on a delivery. */
-export function isSameMessage(known: MessageItem, arrival: Arrival): boolean {
-  if (known.type === 'receipt' || known.origin.sqsMessageId === arrival.origin.sqsMessageId) return true;
-  return hasBody(known, bodyDigestOf(arrival));
-}
+import { admit } from './record.ts';
 
 /** Takes in a message from somebody else's dead-letter queue as dead. It joins its conversation's line at the back. */
 export function importDead(
@@ -31,3 +25,5 @@ export function importDead(
   const error = { name: 'Imported', message: `It was in ${source}, which does not record why.` };
   return die({ ...admitted, conversation: joined }, 'imported', { error }, moment);
 }
+
+export { isSameMessage } from './identity.ts';

@@ -1,11 +1,17 @@
 import { InvalidInputError } from './errors.ts';
+import { LIMITS } from './limits.ts';
 
 /** JSON for a value that must come back as it went in. `JSON.stringify` alone turns NaN into null and a Map into {}. */
 export function strictJson(value: unknown, what: string): string | undefined {
+  const depths = new Map<unknown, number>();
   return JSON.stringify(value, function (this: Fields, key, field: unknown) {
     // By now `field` is what `toJSON` made of a Date or a Buffer.
     const lossy = lossyKindOf(this[key]);
     if (lossy) throw new InvalidInputError(`${what} must be JSON, but holds ${lossy}.`);
+    if (!isFields(field)) return field;
+    const depth = (depths.get(this) ?? 0) + 1;
+    if (depth > LIMITS.jsonDepth) throw new InvalidInputError(`${what} is nested more than ${LIMITS.jsonDepth} deep.`);
+    depths.set(field, depth);
     return field;
   });
 }

@@ -11,7 +11,12 @@ export const SQS = {
   maxBatch: 10,
 } as const;
 
-export const DYNAMODB = { maxActions: 100, maxTransactionBytes: 4 * MIB, maxItemBytes: 400 * KIB } as const;
+export const DYNAMODB = {
+  maxActions: 100,
+  maxTransactionBytes: 4 * MIB,
+  maxItemBytes: 400 * KIB,
+  maxDepth: 32,
+} as const;
 
 export const EVENTBRIDGE = { maxBatch: 10 } as const;
 
@@ -21,6 +26,8 @@ export const LIMITS = {
   sendsPerMessage: 100,
   idLength: 256,
   stateBytes: 256 * KIB,
+  /** Of state and of a recorder's arguments. Copying a value nested a few thousand deep overflows the stack. */
+  jsonDepth: 500,
   endDescriptionLength: 3000,
   /** Above this a payload goes to S3, where a write costs far less than in a transaction. */
   inlinePayloadBytes: 32 * KIB,

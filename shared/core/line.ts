@@ -1,7 +1,5 @@
-import type { Arrival } from './arrival.ts';
 import { type Decision, type Moment, type Situation, withEffects } from './decision.ts';
 import { type ConversationItem, FRESH, type Line, type MessageRecord } from './items.ts';
-import { headerOf } from './wire.ts';
 
 export function blankConversation(handle: string): ConversationItem {
   const line = { head: 0, tail: 0, length: 0, abandonedBefore: 0, releasing: false };
@@ -28,35 +26,6 @@ export const hasTurn = (record: MessageRecord, conversation: ConversationItem | 
 
 export const isAbandoned = ({ position }: MessageRecord, conversation: ConversationItem | undefined): boolean =>
   position !== undefined && position < (conversation?.line.abandonedBefore ?? 0);
-
-/** Whether the conversation's own mark can stand in for this message's receipt, which saves a write. */
-export const needsNoReceipt = ({ id, origin, conversation }: Arrival): boolean =>
-  conversation !== undefined && origin.sequence !== undefined && id === origin.sqsMessageId;
-
-/**
- * SQS numbers a group's messages in rising order, and we take them in that order. The time is compared too,
- * because a queue that has been replaced may number from the start again.
- */
-export function wasAdmitted(conversation: ConversationItem | undefined, { origin }: Arrival): boolean {
-  const last = conversation?.admitted;
-  if (!last || origin.sequence === undefined) return false;
-  if (origin.sqsMessageId === last.sqsMessageId) return true;
-  return BigInt(origin.sequence) < BigInt(last.sequence) && origin.sentAt <= last.sentAt;
-}
-
-/** Notes that a message has been taken from the input queue, and who wants the replies. */
-export function takeIn(conversation: ConversationItem, arrival: Arrival, now: number): ConversationItem {
-  const { sqsMessageId, sequence } = arrival.origin;
-  const sentAt = Math.max(arrival.origin.sentAt, conversation.admitted?.sentAt ?? 0);
-  const isNew = sequence !== undefined && !wasAdmitted(conversation, arrival);
-  const admitted = isNew ? { sqsMessageId, sequence, sentAt } : conversation.admitted;
-  if (isEnded(conversation, now)) return { ...conversation, admitted };
-  return { ...conversation, admitted, ended: undefined, peer: peerOf(conversation, arrival) };
-}
-
-/** The other side is the first application to name itself. */
-export const peerOf = ({ peer }: ConversationItem, { payload }: Arrival): string | undefined =>
-  peer ?? headerOf(payload).from;
 
 /** Makes room at the tail. The newcomer's position is the tail as it was. */
 export function joinLine(conversation: ConversationItem, now: number): ConversationItem {

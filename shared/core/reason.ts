@@ -1,6 +1,4 @@
-import { inspect } from 'node:util';
 import type { EventError } from './events.ts';
-import { DAY, SECOND } from './settings.ts';
 
 /** Something thrown, made small and safe enough to store. */
 export interface Reason extends EventError {
@@ -14,16 +12,16 @@ const MAX = { name: 100, message: 1000, brief: 300, stack: 2000, causes: 4 } as 
 export function reasonFor(thrown: unknown, body = '', causes: number = MAX.causes): Reason {
   const tidy = (text: string, length: number) => trimmed(withoutBody(text, body), length);
   try {
-    if (!isErrorLike(thrown)) {
-      const text = typeof thrown === 'string' ? thrown : inspect(thrown, { depth: 2, breakLength: Infinity });
-      return { name: 'NonError', message: tidy(text, MAX.message) };
-    }
-    const cause = thrown.cause ?? (thrown instanceof AggregateError ? thrown.errors[0] : undefined);
+    if (Object(thrown) !== thrown) return { name: 'NonError', message: tidy(String(thrown), MAX.message) };
+    // No other field is read, since an HTTP client's error can hold the request's credentials.
+    const { name, code, message, stack, cause: given } = thrown as Readonly<Record<string, unknown>>;
+    const cause = given ?? (thrown instanceof AggregateError ? thrown.errors[0] : undefined);
+    const hasMessage = typeof message === 'string';
     return {
-      name: tidy(typeof thrown.name === 'string' ? thrown.name : 'Error', MAX.name),
-      message: tidy(thrown.message, MAX.message),
-      stack:
-        causes === MAX.causes && typeof thrown.stack === 'string' ? tidy(framesOf(thrown.stack), MAX.stack) : undefined,
+      name: tidy(typeof name === 'string' ? name : hasMessage ? 'Error' : 'NonError', MAX.name),
+      code: typeof code === 'string' || typeof code === 'number' ? tidy(String(code), MAX.name) : undefined,
+      message: hasMessage ? tidy(message, MAX.message) : 'An object with no message was thrown.',
+      stack: causes === MAX.causes && typeof stack === 'string' ? tidy(framesOf(stack), MAX.stack) : undefined,
       cause: cause !== undefined && causes > 0 ? reasonFor(cause, body, causes - 1) : undefined,
     };
   } catch {
@@ -31,34 +29,25 @@ export function reasonFor(thrown: unknown, body = '', causes: number = MAX.cause
   }
 }
 
-/** The name and message alone, for events. */
-export const headline = ({ name, message }: Reason): EventError => ({ name, message });
+/** The name, code and message alone, for events. */
+export const headline = ({ name, code, message }: Reason): EventError => ({ name, code, message });
 
 /** Short enough to keep for every attempt. */
-export const brief = ({ name, message }: Reason): Reason => ({ name, message: trimmed(message, MAX.brief) });
-
-/** The wait that an error asks for through `retryAfter`: seconds, as a number or as text, or a date. */
-export function retryAfterOf(thrown: unknown, now: number): number | undefined {
-  try {
-    const { retryAfter } = Object(thrown) as { retryAfter?: unknown };
-    const waitMs = retryAfter instanceof Date ? retryAfter.getTime() - now : Number(retryAfter) * SECOND;
-    // The value often comes from another service. A timestamp taken for seconds would wait for decades.
-    return waitMs > 0 ? Math.min(waitMs, 14 * DAY) : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-const isErrorLike = (value: unknown): value is { message: string; name?: unknown; stack?: unknown; cause?: unknown } =>
-  typeof value === 'object' && value !== null && 'message' in value && typeof value.message === 'string';
+export const brief = ({ name, code, message }: Reason): Reason => ({
+  name,
+  code,
+  message: trimmed(message, MAX.brief),
+});
 
 const framesOf = (stack: string) => stack.slice(Math.max(stack.indexOf('\n    at '), 0)).replace(/^\n/, '');
+
+/** `JSON.parse` quotes up to 40 characters around its error. */
+const JSON_PARSE_QUOTE = /Unexpected token '.{1,2}', (\.{3})?".{0,60}?"(\.{3})? is not valid JSON/gs;
 
 function withoutBody(text: string, body: string): string {
   // A body of a few characters would match ordinary words.
   const unquoted = body.length >= 8 ? text.replaceAll(body, '[body]') : text;
-  // JSON.parse quotes the text around its error.
-  return unquoted.endsWith(' is not valid JSON') ? 'The text is not valid JSON' : unquoted;
+  return unquoted.replace(JSON_PARSE_QUOTE, 'The text is not valid JSON');
 }
 
 /** Cuts text to a length, and replaces what SQS, EventBridge or a terminal would choke on. */

@@ -1,10 +1,11 @@
-import { type Arrival, componentOf } from './arrival.ts';
+import { type Arrival, arrivalOf, componentOf } from './arrival.ts';
 import { type Case, type Decision, type Moment, SYSTEM, stow, withEffects } from './decision.ts';
 import type { AboutMessage } from './events.ts';
 import { type ConversationItem, FRESH, type HistoryEntry, type MessageItem, type MessageRecord } from './items.ts';
 import { LIMITS } from './limits.ts';
-import { isHeld, joinLine, takeIn } from './line.ts';
+import { isHeld, joinLine } from './line.ts';
 import { digestOf, type Payload } from './message.ts';
+import { takeIn } from './sequence.ts';
 import { type Place, queueName } from './settings.ts';
 import { contentOf } from './wire.ts';
 
@@ -20,6 +21,7 @@ export function admit(arrival: Arrival, conversation: ConversationItem | undefin
       id: arrival.id,
       status: isHeld(conversation) ? 'parked' : 'waiting',
       origin: arrival.origin,
+      fingerprint: arrival.fingerprint(),
       component: componentOf(arrival.content),
       conversation: conversation?.handle,
       position: conversation?.line.tail,
@@ -53,14 +55,7 @@ export function admitAll(
 /** A record for a message that starts here, and not in the input queue. */
 export function admitOwn(id: string, payload: Payload, moment: Moment, conversation?: ConversationItem): Case {
   const origin = { sqsMessageId: id, sender: SYSTEM, sentAt: moment.now };
-  const arrival = {
-    id,
-    identified: true,
-    payload,
-    content: contentOf(payload),
-    origin,
-    conversation: conversation?.handle,
-  };
+  const arrival = { ...arrivalOf({ payload, origin, conversation: conversation?.handle }), id };
   return admit(arrival, conversation, moment);
 }
 

@@ -4,7 +4,8 @@ import { addressOf } from './layout.ts';
 import { DYNAMODB } from './limits.ts';
 import { type Reason, trimmed } from './reason.ts';
 import type { Action, Objection } from './transaction.ts';
-import { nameOf, type Write, WriteSet, weightOf } from './writes.ts';
+import { weightOf } from './values.ts';
+import { nameOf, type Write, WriteSet } from './writes.ts';
 
 /** One message's part of a shared transaction. */
 export interface Share {

@@ -1,10 +1,12 @@
-import { type Arrival, bodyDigestOf } from './arrival.ts';
+import { type Arrival, copiedIdOf } from './arrival.ts';
 import type { Situation } from './decision.ts';
-import type { MessageRecord, QueueSwitch } from './items.ts';
+import { isSameMessage } from './identity.ts';
+import type { MessageItem, MessageRecord, QueueSwitch } from './items.ts';
 import { LIMITS } from './limits.ts';
-import { hasTurn, isAbandoned, isEnded, isHeld, needsNoReceipt, wasAdmitted } from './line.ts';
+import { hasTurn, isAbandoned, isEnded, isHeld } from './line.ts';
 import { rollbacksOf } from './queue-switch.ts';
-import { hasBody, isFinished, nextStepAt } from './record.ts';
+import { isFinished, nextStepAt } from './record.ts';
+import { needsNoReceipt, placeInSequence } from './sequence.ts';
 import type { Ticket } from './wire.ts';
 
 /** Why a player is looking at a message: it has arrived, its ticket has, or its turn in the line has come. */
@@ -34,15 +36,17 @@ export type Step =
   | 'resend-ticket'
   /** A dead message has been sent again. */
   | 'replay'
-  /** A different message uses the id of an unfinished one. It must neither vanish nor replace that one. */
-  | 'set-apart';
+  /** Its id is not its own, so it goes by SQS's. */
+  | 'set-apart'
+  | 'id-conflict'
+  | 'out-of-order';
 
 /** The one place that decides what a player does with a message. */
 export function triage(situation: Situation, wake: Wake, queueSwitch: QueueSwitch, now: number): Step {
   const { message, conversation } = situation;
   if (!message) return wake.arrival ? forNewcomer(situation, wake.arrival, wake.redelivered, now) : 'rest';
-  if (message.type === 'receipt' || isFinished(message)) return 'rest';
   if (wake.arrival && isAnother(wake.arrival, message)) return 'set-apart';
+  if (message.type === 'receipt' || isFinished(message)) return 'rest';
   if (isAbandoned(message, conversation)) return 'discard';
   if (message.status === 'dead') return wake.arrival ? forResent(message, wake.arrival) : 'rest';
   if (!hasTurn(message, conversation)) return 'rest';
@@ -53,8 +57,11 @@ export function triage(situation: Situation, wake: Wake, queueSwitch: QueueSwitc
 
 function forNewcomer({ conversation }: Situation, arrival: Arrival, redelivered: boolean, now: number): Step {
   if (arrival.content.type === 'pointer' && arrival.id !== arrival.origin.sqsMessageId) return 'set-apart';
-  if (needsNoReceipt(arrival) && wasAdmitted(conversation, arrival)) return 'rest';
+  const place = needsNoReceipt(arrival) ? placeInSequence(conversation?.admitted, arrival.origin) : 'new';
+  if (place === 'duplicate') return 'rest';
   if (isEnded(conversation, now)) return 'discard';
+  if (arrival.takenId !== undefined) return 'id-conflict';
+  if (place === 'out-of-order') return place;
   if (isHeld(conversation)) return 'park';
   return redelivered ? 'claim' : 'play';
 }
@@ -72,10 +79,11 @@ function forWaiting(record: MessageRecord, { ticket }: Wake, queueSwitch: QueueS
 
 const claimStep = (record: MessageRecord): Step => (record.suspect ? 'claim-alone' : 'claim');
 
-function isAnother(arrival: Arrival, record: MessageRecord): boolean {
-  const { sqsMessageId } = arrival.origin;
-  if (sqsMessageId === record.origin.sqsMessageId || sqsMessageId === arrival.id) return false;
-  return !hasBody(record, bodyDigestOf(arrival));
+function isAnother(arrival: Arrival, known: MessageItem): boolean {
+  if (arrival.id === arrival.origin.sqsMessageId) return false;
+  // A dead-queue copy may be of an edited body, whose digest a receipt no longer has.
+  if (known.type === 'receipt' && copiedIdOf(arrival) !== undefined) return false;
+  return !isSameMessage(known, arrival);
 }
 
 function forResent(dead: MessageRecord, { origin }: Arrival): Step {

@@ -1,9 +1,10 @@
 import { type Fields, isFields, parseFields } from './json.ts';
+import { memberText } from './json-text.ts';
 import type { Attributes, Message } from './message.ts';
 
 /** What a publisher sent, and how it came. */
 export interface Unwrapped {
-  /** The publisher's text. For an event, its `detail` as JSON. */
+  /** The publisher's text. For an event, its `detail`, character for character. */
   readonly body: string;
   /** The id that the first service gave it. A duplicate delivery has the same one, so it suits `idempotencyKey`. */
   readonly id: string;
@@ -23,7 +24,7 @@ export function unwrap({ id, body, attributes }: Pick<Message, 'id' | 'body' | '
 }
 
 function outOfNotification(message: Unwrapped): Unwrapped {
-  const { Type, TopicArn, MessageId, Message, Subject, MessageAttributes } = parseFields(message.body) ?? {};
+  const { Type, TopicArn, MessageId, Message, Subject, MessageAttributes } = fieldsIfHas('TopicArn', message);
   if (Type !== 'Notification' || !isText(TopicArn) || !isText(MessageId) || !isText(Message)) return message;
   const sns = { topicArn: TopicArn, subject: isText(Subject) ? Subject : undefined };
   return {
@@ -46,9 +47,15 @@ function attributesIn(published: Fields): Attributes {
 }
 
 function outOfEvent(message: Unwrapped): Unwrapped {
-  const { id, source, time, detail, 'detail-type': detailType } = parseFields(message.body) ?? {};
-  if (!isText(id) || !isText(source) || !isText(time) || !isText(detailType) || !isFields(detail)) return message;
-  return { ...message, id, body: JSON.stringify(detail), event: { source, detailType, time } };
+  const { id, source, time, detail, 'detail-type': detailType } = fieldsIfHas('detail-type', message);
+  if (!isText(id) || !isText(source) || !isText(time) || !isText(detailType)) return message;
+  // EventBridge Scheduler sends its detail as a string.
+  const body = isText(detail) ? detail : isFields(detail) ? memberText(message.body, 'detail') : undefined;
+  return body === undefined ? message : { ...message, id, body, event: { source, detailType, time } };
 }
+
+/** Most bodies are not wrapped, and need not be parsed to see it. */
+const fieldsIfHas = (key: string, { body }: Unwrapped): Fields =>
+  (body.includes(`"${key}"`) && parseFields(body)) || {};
 
 const isText = (value: unknown): value is string => typeof value === 'string';

@@ -2,7 +2,9 @@ import { UnplayableError } from './errors.ts';
 import type { ConversationError } from './events.ts';
 import type { MessageRecord } from './items.ts';
 import { type Fields, isFields, parseFields } from './json.ts';
+import { describePath, pathOfRoundedNumber } from './json-text.ts';
 import { ID_RULE, isMessageId, type Payload, whyUnsendable } from './message.ts';
+import { trimmed } from './reason.ts';
 
 /** The name of our one message attribute, and the first key of every body that we write. */
 export const MARK = 'sqs-antidote';
@@ -119,7 +121,11 @@ export function contentOf(payload: Payload): Content {
   if (isFields(pointer) && isMessageId(pointer.id) && typeof pointer.digest === 'string') {
     return { type: 'pointer', pointer: { id: pointer.id, digest: pointer.digest } };
   }
-  return envelopeIn(fields);
+  const rounded = pathOfRoundedNumber(body);
+  if (!rounded) return envelopeIn(fields);
+  return undecodable(
+    `JavaScript would round the number at ${trimmed(describePath(rounded), 200)}. Send it as a string`,
+  );
 }
 
 function ticketIn({ id, conversation, turn }: Fields): Content {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { InvalidInputError } from './errors.ts';
-
-type Values = Record<string, unknown>;
+import { DYNAMODB } from './limits.ts';
+import { copyValues, type Values, weightOf } from './values.ts';
 
 interface Conditional {
   TableName: string | undefined;
@@ -21,25 +21,32 @@ export interface Write {
 
 const OPERATIONS = ['Put', 'Update', 'Delete', 'ConditionCheck'] as const;
 
-/** Checks a write's shape, and copies it so that the handler's later changes to the object do not reach it. */
-export function staged(write: Write, index: number): Write {
-  const operations = OPERATIONS.filter((operation) => write?.[operation]);
-  if (operations.length !== 1) {
+/** Checks, copies and weighs a write, so that whatever is wrong with it is thrown in the handler that staged it. */
+export function staged(write: Write, index: number): { copy: Write; bytes: number } {
+  const [operation, ...others] = OPERATIONS.filter((operation) => write?.[operation]);
+  if (!operation || others.length > 0) {
     throw new InvalidInputError(`Write ${index + 1} must have exactly one of ${OPERATIONS.join(', ')}.`);
   }
+  const name = () => nameOf(write, index);
   if (!tableOf(write) || !(write.Put?.Item ?? keyOf(write))) {
-    throw new InvalidInputError(`${nameOf(write, index)} needs a TableName and ${write.Put ? 'an Item' : 'a Key'}.`);
+    throw new InvalidInputError(`${name()} needs a TableName and ${write.Put ? 'an Item' : 'a Key'}.`);
   }
-  return copyOf(write) as Write;
-}
 
-// structuredClone would strip the class from the SDK's NumberValue.
-function copyOf(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(copyOf);
-  if (!(value instanceof Object) || Object.getPrototypeOf(value) !== Object.prototype) return value;
-  const copy: Values = { ...value };
-  for (const name of Object.keys(copy)) if (typeof copy[name] === 'object') copy[name] = copyOf(copy[name]);
-  return copy;
+  const fields: Values = { ...write[operation] };
+  let bytes = 0;
+  for (const field of Object.keys(fields)) {
+    const value = fields[field];
+    if (typeof value !== 'object' || value === null) continue;
+    fields[field] = copyValues(value as Values, name);
+    const weight = weightOf(fields[field]);
+    if (field === 'Item' && weight > DYNAMODB.maxItemBytes) {
+      throw new InvalidInputError(
+        `${name()} has an item of ${weight} bytes, and the limit is ${DYNAMODB.maxItemBytes}.`,
+      );
+    }
+    bytes += weight;
+  }
+  return { copy: { [operation]: fields }, bytes };
 }
 
 export const operationOf = (write: Write) => write.Put ?? write.Update ?? write.Delete ?? write.ConditionCheck;
@@ -98,15 +105,4 @@ export class WriteSet {
     if (!this.#byKeyValue.has(entry)) this.#byKeyValue.set(entry, []);
     return this.#byKeyValue.get(entry);
   }
-}
-
-/** About what DynamoDB counts for a value, and never much less. */
-export function weightOf(value: unknown): number {
-  if (typeof value === 'string') return Buffer.byteLength(value) + 1;
-  if (ArrayBuffer.isView(value)) return value.byteLength + 1;
-  if (value instanceof Set || value instanceof Map) return weightOf([...value]);
-  if (typeof value !== 'object' || value === null) return 8;
-  let bytes = 3;
-  for (const name of Object.keys(value)) bytes += name.length + weightOf(Reflect.get(value, name));
-  return bytes;
 }

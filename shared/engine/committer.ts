@@ -4,10 +4,10 @@ import { actionsOf, pack, type Share, type Verdict, verdictsOf } from '../core/s
 import type { CommitResult } from '../core/transaction.ts';
 import { sameItem, type Write } from '../core/writes.ts';
 import type { Ports } from '../ports.ts';
-import { InfrastructureError } from './faults.ts';
+import { InfrastructureError, isInternalError } from './faults.ts';
 import { gather, type Request } from './gather.ts';
 import { findFault } from './rehearsal.ts';
-import { backoff, TRIES } from './time.ts';
+import { backoff, mayRetry, TRIES } from './time.ts';
 
 export type CommitOutcome =
   | { readonly status: 'committed' }
@@ -18,11 +18,20 @@ export type CommitOutcome =
   /** A handler's own write failed. */
   | { readonly status: 'failed'; readonly reason: Reason };
 
+/** The run of user code whose work a commit holds. */
+export interface HandlerRun {
+  /** `Committer.progress` when it started. */
+  readonly playedAt?: number | undefined;
+  /** Says so once the handler has tried to stage more after it returned. Half of its work must not commit. */
+  readonly lateCall: () => Reason | undefined;
+}
+
 export interface Proposal {
   readonly changes: Changes;
-  /** `Committer.progress` when the handler started. */
-  readonly playedAt?: number | undefined;
+  readonly run?: HandlerRun | undefined;
 }
+
+type Try = Proposal & { readonly tries: number };
 
 /** A try that settled nothing. Those of one round share their jitter, so that they come back together. */
 interface Setback {
@@ -31,7 +40,7 @@ interface Setback {
   readonly jitter: number;
 }
 
-interface Pending extends Share, Request<Proposal, CommitOutcome | Setback> {
+interface Pending extends Share, Request<Try, CommitOutcome | Setback> {
   readonly jitter: number;
 }
 
@@ -44,7 +53,7 @@ export interface Pacing {
 
 /** Commits many messages' changes in few transactions, with the outcome that each would have had alone. */
 export class Committer {
-  readonly #joinRound: (proposal: Proposal) => Promise<CommitOutcome | Setback>;
+  readonly #joinRound: (proposal: Try) => Promise<CommitOutcome | Setback>;
   readonly #ports: Ports;
   readonly #pacing: Pacing;
   /** Handlers' writes that have, or may have, been committed, in order. */
@@ -72,16 +81,21 @@ export class Committer {
 
   async commit(proposal: Proposal): Promise<CommitOutcome> {
     for (let tries = 1; ; tries++) {
-      const result = await this.#joinRound(proposal);
+      const result = await this.#joinRound({ ...proposal, tries });
       if (!('error' in result)) return result;
       // Contention on a hot item soon passes, while giving up costs a visibility timeout and a second run.
-      if (tries >= TRIES && !(result.status === 'busy' && this.#pacing.hasTime())) throw result.error;
+      if (!mayRetry(this.#ports, tries) && !(result.status === 'busy' && this.#pacing.hasTime())) throw result.error;
       await backoff(this.#ports, Math.min(tries, TRIES - 1), result.jitter);
     }
   }
 
   async #serve(shares: Pending[]): Promise<void> {
-    let pending = shares;
+    let pending = shares.filter(({ input, resolve }) => {
+      // After a try whose answer was lost, the work may be committed already.
+      const reason = input.tries === 1 ? input.run?.lateCall() : undefined;
+      if (reason) resolve({ status: 'failed', reason });
+      return !reason;
+    });
     while (pending.length > 0) {
       const { transactions, waiting } = pack(pending);
       const results = await Promise.all(transactions.map((transaction) => this.#send(transaction)));
@@ -101,6 +115,7 @@ export class Committer {
   /** Answers the shares whose outcome is known, and returns those that go again. */
   async #judge(shares: Pending[], result: CommitResult | Error): Promise<Pending[]> {
     // If the commit went through after all, the second try meets its own versions, and is a conflict.
+    if (isInternalError(result)) throw result;
     if (result instanceof Error) return shares.flatMap((share) => setBack(share, 'faulted', result));
     if (result.status === 'committed') {
       for (const share of shares) share.resolve(result);
@@ -122,7 +137,7 @@ export class Committer {
         share.resolve({ status: 'conflict' });
         return [];
       case 'objected': {
-        const since = this.#written.slice(share.input.playedAt);
+        const since = this.#written.slice(share.input.run?.playedAt);
         const byMate = (write: Write) => !share.changes.writes.includes(write) && sameItem(write, verdict.write);
         share.resolve(
           verdict.onCondition && since.some(byMate)

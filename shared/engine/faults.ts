@@ -8,3 +8,8 @@ export class InfrastructureError extends Error {
     super(reason ? `${what}: ${reason.name}: ${reason.message}` : what, { cause: reason });
   }
 }
+
+const INTERNAL_ERRORS = new Set(['TypeError', 'RangeError', 'SyntaxError', 'ReferenceError', 'UnknownFormatError']);
+
+/** Whether our own code has failed over some message or item, as opposed to a call to AWS. Trying again will not help. */
+export const isInternalError = (error: unknown): boolean => error instanceof Error && INTERNAL_ERRORS.has(error.name);

@@ -1,3 +1,5 @@
+import { isInternalError } from './faults.ts';
+
 export interface Request<Input, Output> {
   readonly input: Input;
   resolve(output: Output): void;
@@ -13,15 +15,32 @@ export function gather<Input, Output>(
   serve: (requests: Request<Input, Output>[]) => Promise<void>,
 ): (input: Input) => Promise<Output> {
   let gathered: Request<Input, Output>[] = [];
+  const unanswered = new Set<Request<Input, Output>>();
+
+  async function serveAll(requests: Request<Input, Output>[]): Promise<void> {
+    try {
+      await serve(requests);
+    } catch (error) {
+      const left = requests.filter((request) => unanswered.has(request));
+      // One request may be all that our code trips over, and it must not stop the others.
+      if (requests.length > 1 && isInternalError(error)) for (const request of left) await serveAll([request]);
+      else for (const request of left) request.reject(error);
+    }
+  }
+
   const flush = () => {
     const requests = gathered;
     gathered = [];
-    serve(requests).catch((error: unknown) => {
-      for (const request of requests) request.reject(error);
-    });
+    void serveAll(requests);
   };
   return (input) =>
     new Promise((resolve, reject) => {
-      if (gathered.push({ input, resolve, reject }) === 1) when(flush);
+      const request: Request<Input, Output> = {
+        input,
+        resolve: (output) => unanswered.delete(request) && resolve(output),
+        reject: (error) => unanswered.delete(request) && reject(error),
+      };
+      unanswered.add(request);
+      if (gathered.push(request) === 1) when(flush);
     });
 }

@@ -5,7 +5,7 @@ import { sizeOf } from '../core/message.ts';
 import { reasonFor } from '../core/reason.ts';
 import type { Parcel, Ports, Queue, SendResult } from '../ports.ts';
 import { gather, type Request } from './gather.ts';
-import { backoff, type Timing, TRIES } from './time.ts';
+import { backoff, mayRetry, type Timing } from './time.ts';
 
 /** Sends parcels in as few SQS calls as its limits allow, and tries the entries that fail again. */
 export function parcelPost(
@@ -63,7 +63,7 @@ async function resultsOf<Entry>(
     return (await Promise.all(entries.map((entry) => resultsOf([entry], call, ports, tries)))).flat();
   }
   const failed = entries.filter((_, index) => results[index]?.status === 'failed');
-  if (failed.length === 0 || tries === TRIES) return results;
+  if (failed.length === 0 || !mayRetry(ports, tries)) return results;
   await backoff(ports, tries);
   const retried = await resultsOf(failed, call, ports, tries + 1);
   return results.map((result) => (result.status === 'failed' ? (retried.shift() ?? result) : result));

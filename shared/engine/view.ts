@@ -5,10 +5,11 @@ import { addressOf, type Key, keyOf, keys } from '../core/layout.ts';
 import { blankConversation } from '../core/line.ts';
 import type { Payload } from '../core/message.ts';
 import { blankSwitch, MASTER_COPY } from '../core/queue-switch.ts';
-import type { CommitOutcome } from './committer.ts';
+import type { CommitOutcome, HandlerRun } from './committer.ts';
 import type { Engine } from './engine.ts';
 import { InfrastructureError } from './faults.ts';
 import { keepingLast } from './remember.ts';
+import { reportCommit } from './report.ts';
 import { backoff, persist, TRIES } from './time.ts';
 
 /** A message, a conversation, or a message and the conversation that it is thought to be in. */
@@ -122,12 +123,12 @@ export class View {
   async change(
     subject: Subject,
     decide: (situation: Situation, moment: Moment) => Decision | undefined,
-    playedAt?: number,
+    run?: HandlerRun,
   ): Promise<Exclude<ChangeOutcome, { status: 'conflict' }>> {
     for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
       // The first clashes are usually with our own batch, which needs no pause.
       if (conflicts > 3) await backoff(this.engine.ports, 1);
-      const outcome = await this.changeOnce(subject, decide, playedAt);
+      const outcome = await this.changeOnce(subject, decide, run);
       if (outcome.status !== 'conflict') return outcome;
     }
     throw new InfrastructureError('An item keeps changing between our read and our commit.');
@@ -137,7 +138,7 @@ export class View {
   async changeOnce(
     subject: Subject,
     decide: (situation: Situation, moment: Moment) => Decision | undefined,
-    playedAt?: number,
+    run?: HandlerRun,
   ): Promise<ChangeOutcome> {
     const { ports, committer } = this.engine;
     const moment = this.engine.moment();
@@ -148,7 +149,7 @@ export class View {
     const blobs = decision.stowed?.filter(({ ref }) => ref.large) ?? [];
     if (blobs.length > 0)
       await Promise.all(blobs.map(({ ref, payload }) => persist(ports, () => ports.blobs.put(ref.key, payload))));
-    const outcome = await committer.commit({ changes, playedAt });
+    const outcome = await committer.commit({ changes, run });
     const touched = itemsOf(decision).map(keyOf);
 
     if (outcome.status === 'committed') {
@@ -163,6 +164,7 @@ export class View {
       return outcome;
     }
     for (const key of touched) if (this.item(key)?.outbox.length) this.#unflushed.set(addressOf(key), key);
+    reportCommit(ports.monitor, changes);
     return { status: 'committed' };
   }
 

@@ -3,7 +3,8 @@ import { addressOf, type Row } from '../core/layout.ts';
 import { DYNAMODB } from '../core/limits.ts';
 import { reasonFor } from '../core/reason.ts';
 import type { Action } from '../core/transaction.ts';
-import { operationOf, sameItem, type Write, weightOf } from '../core/writes.ts';
+import { weightOf } from '../core/values.ts';
+import { operationOf, sameItem, type Write } from '../core/writes.ts';
 
 const MAX_KEY_BYTES = { partition: 2048, sort: 1024 };
 

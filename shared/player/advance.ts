@@ -1,17 +1,18 @@
 import { CRASH } from '../core/abort.ts';
 import { underSqsId } from '../core/arrival.ts';
 import type { Case, Decision, Moment } from '../core/decision.ts';
-import { discardAsEnded } from '../core/endings.ts';
+import { die, discardAsEnded } from '../core/endings.ts';
 import { retryErrand } from '../core/errands.ts';
+import { dieOfIdConflict } from '../core/identity.ts';
 import type { MessageRecord } from '../core/items.ts';
 import { move } from '../core/orders.ts';
 import { claim, claimOf, ticketFor, unclaim } from '../core/record.ts';
+import { OUT_OF_ORDER } from '../core/sequence.ts';
 import { type Step, triage, type Wake } from '../core/triage.ts';
 import { flush, sendTicket } from '../engine/effects.ts';
 import { backoff } from '../engine/time.ts';
 import { attempt } from './attempt.ts';
 import { runBeforeMove, runExceptionClass } from './errand.ts';
-import { report } from './report.ts';
 import { caseOf, Run, type RunResult, type Scene } from './run.ts';
 
 /** Whether the SQS message that caused a wake may be deleted, must come back, or should come back at once. */
@@ -83,6 +84,10 @@ class Steps {
         return this.#decide((current) => current);
       case 'discard':
         return this.#decide(discardAsEnded);
+      case 'id-conflict':
+        return this.#decide((current, moment) => dieOfIdConflict(current, arrival?.takenId ?? '', moment));
+      case 'out-of-order':
+        return this.#decide((current, moment) => die(current, step, { error: OUT_OF_ORDER }, moment));
       case 'replay':
         return this.#decide((current, moment) => {
           const message = { ...current.message, resentAs: arrival?.origin.sqsMessageId };
@@ -92,7 +97,8 @@ class Steps {
         if (record && ticket) await sendTicket(this.#scene.batch.engine, ticketFor(record, ticket.turn));
         return 'done';
       case 'set-apart': {
-        const apart = arrival && underSqsId(arrival);
+        const takenId = this.#scene.view.message(arrival?.id)?.id;
+        const apart = arrival && { ...underSqsId(arrival), takenId };
         if (apart) this.#wake = { ...this.#wake, id: apart.id, arrival: apart };
         return 'again';
       }
@@ -103,14 +109,10 @@ class Steps {
   async #decide(rule: (current: Case, moment: Moment) => Decision): Promise<RunResult> {
     const { view, batch } = this.#scene;
     if (!batch.hasTimeFor(0)) return 'no-time';
-    let decision: Decision | undefined;
-    const { status } = await view.changeOnce(this.#wake, (situation, moment) => {
-      decision = rule(caseOf(situation, this.#wake.arrival, moment), moment);
-      return decision;
-    });
-    if (status !== 'committed' || !decision) return 'again';
-    report(batch, decision);
-    return 'concluded';
+    const { status } = await view.changeOnce(this.#wake, (situation, moment) =>
+      rule(caseOf(situation, this.#wake.arrival, moment), moment),
+    );
+    return status === 'committed' ? 'concluded' : 'again';
   }
 
   async #claim(alone: boolean): Promise<RunResult> {

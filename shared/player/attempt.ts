@@ -1,46 +1,52 @@
 import { type Arrival, ownIdOf } from '../core/arrival.ts';
 import { commitArrival, commitRecord, NO_WORK, type Outgoing, type Work } from '../core/commit.ts';
-import { die } from '../core/endings.ts';
+import { SYSTEM } from '../core/decision.ts';
+import { die, discard } from '../core/endings.ts';
 import { UnplayableError } from '../core/errors.ts';
-import { type Standing, standingOf } from '../core/identity.ts';
+import { dieOfIdConflict, isIdConflictOverruled, isSameMessage } from '../core/identity.ts';
 import { keys } from '../core/layout.ts';
 import { type Reason, reasonFor } from '../core/reason.ts';
-import { schedule, suspect } from '../core/record.ts';
+import { suspect } from '../core/record.ts';
+import type { HandlerRun } from '../engine/committer.ts';
 import { deliver, expectSent } from '../engine/effects.ts';
 import { dispatch, playInTransaction, recall } from './playback.ts';
 import type { Run, RunResult } from './run.ts';
 
 /** Plays a message once, and commits what it staged or charges it with the failure. */
 export async function attempt(run: Run): Promise<RunResult> {
-  const { view } = run.scene;
   const { message } = run.begunIn;
   const record = message?.type === 'record' ? message : undefined;
   // A record keeps the payload that came first, which a later copy with the same id need not match.
   const inHand = run.wake.arrival;
   const isStored = record && (record.original || record.origin.sqsMessageId !== inHand?.origin.sqsMessageId);
-  const arrival = isStored ? await recall(view, record) : inHand;
+  const arrival = isStored ? await recall(run.scene, record) : inHand;
   if (!arrival) return 'again';
 
   if (record?.destination) {
     const { id, ...to } = record.destination;
     return sendAgain(run, arrival, { id, to, payload: arrival.payload });
   }
-  const standing: Standing = arrival.identified ? { type: 'play' } : await identify(run, arrival);
-  switch (standing.type) {
-    case 'play':
-      return play(run, arrival, standing.alias);
-    case 'duplicate':
-      return commit(run, arrival, NO_WORK);
-    case 'unplayable':
-      return bury(run, reasonFor(standing.error));
-    case 'wait':
-      return run.conclude((current, moment) =>
-        schedule(current, { dueAt: Math.max(standing.after, moment.now) + moment.settings.graceMs }, moment),
-      );
-  }
+  return arrival.identified ? play(run, arrival, undefined) : playUnderOwnId(run, arrival);
 }
 
-async function play(run: Run, arrival: Arrival, alias: string | undefined): Promise<RunResult> {
+/** A stored, imported or edited message may go by another id than its content gives it, and still commits only once. */
+async function playUnderOwnId(run: Run, arrival: Arrival): Promise<RunResult> {
+  const { view, handlers } = run.scene;
+  const id = ownIdOf(arrival, handlers.idempotencyKey);
+  if (id instanceof UnplayableError) return bury(run, reasonFor(id));
+  if (id === undefined || id === arrival.id) return play(run, arrival, undefined);
+
+  await view.reload([keys.message(id)]);
+  const other = view.message(id);
+  if (!other) return play(run, arrival, { id, fingerprint: arrival.fingerprint() });
+  if (isIdConflictOverruled(run.begunIn.message)) return play(run, arrival, undefined);
+  if (!isSameMessage(other, arrival)) return run.conclude((current, moment) => dieOfIdConflict(current, id, moment));
+  if (other.status === 'committed') return commit(run, arrival, NO_WORK);
+  const reason = `It is a duplicate of ${JSON.stringify(id)}, which is ${other.status}.`;
+  return run.conclude((current, moment) => discard(current, { by: SYSTEM, reason }, moment));
+}
+
+async function play(run: Run, arrival: Arrival, alias: Work['alias']): Promise<RunResult> {
   const { batch, handlers } = run.scene;
   let playedAt: number | undefined;
   const playback = await batch.stage.withSlot(async () => {
@@ -49,7 +55,8 @@ async function play(run: Run, arrival: Arrival, alias: string | undefined): Prom
     return playInTransaction(batch, arrival, run.begunIn, (tx) => dispatch(handlers, arrival, tx));
   });
   if (!playback) return 'no-time';
-  if (playback.status === 'played') return commit(run, arrival, { alias, ...playback.work }, playedAt);
+  if (playback.status === 'played')
+    return commit(run, arrival, { alias, ...playback.work }, { playedAt, lateCall: playback.lateCall });
   if (playback.status === 'unplayable') return bury(run, playback.reason);
 
   const { message } = run.begunIn;
@@ -71,24 +78,16 @@ async function sendAgain(run: Run, arrival: Arrival, send: Outgoing): Promise<Ru
   return commit(run, arrival, NO_WORK);
 }
 
-async function commit(run: Run, arrival: Arrival, work: Work, playedAt?: number): Promise<RunResult> {
+async function commit(run: Run, arrival: Arrival, work: Work, origin?: HandlerRun): Promise<RunResult> {
   const outcome = await run.decide(({ message, conversation }, moment) => {
-    if (run.scene.view.message(work.alias)) return undefined;
+    if (run.scene.view.message(work.alias?.id)) return undefined;
     return message?.type === 'record'
       ? commitRecord({ message, conversation }, work, moment)
       : commitArrival(arrival, conversation, work, moment);
-  }, playedAt);
+  }, origin);
   if (outcome.status === 'failed') return run.abort({ cause: 'error', reason: outcome.reason });
   if (outcome.status === 'outdated') return 'outdated';
   return outcome.status === 'committed' ? 'concluded' : 'again';
-}
-
-async function identify({ scene, begunIn }: Run, arrival: Arrival): Promise<Standing> {
-  const ownId = ownIdOf(arrival, scene.handlers.idempotencyKey);
-  if (ownId instanceof UnplayableError) return { type: 'unplayable', error: ownId };
-  if (ownId === undefined || ownId === arrival.id) return { type: 'play' };
-  await scene.view.reload([keys.message(ownId)]);
-  return standingOf(begunIn.message, ownId, scene.view.message(ownId));
 }
 
 const bury = (run: Run, error: Reason) =>

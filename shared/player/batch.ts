@@ -1,8 +1,9 @@
 import type { QueueSwitch } from '../core/items.ts';
 import { keys, SWITCH_COPIES } from '../core/layout.ts';
+import { portsUntil } from '../engine/deadline.ts';
 import { Engine } from '../engine/engine.ts';
 import { View } from '../engine/view.ts';
-import type { Invocation, MetricName, Ports } from '../ports.ts';
+import type { Invocation, MetricName, Monitor, Ports } from '../ports.ts';
 import { Stage } from './stage.ts';
 
 /** What all the messages of one invocation share. */
@@ -11,16 +12,23 @@ export class Batch {
   readonly invocation: Invocation;
   readonly stage: Stage;
   readonly engine: Engine;
-  readonly metrics: Partial<Record<MetricName, number>> = {};
+  readonly #monitor: Monitor;
+  /** Until the batch ends, since one line of metrics costs less than one for each message. */
+  #totals: Partial<Record<MetricName, number>> | undefined = {};
   readonly #switchView: View;
   readonly #switchCopy: number;
   #turnedOffHere = false;
 
   constructor(ports: Ports, invocation: Invocation) {
-    this.ports = ports;
+    const { monitor } = ports;
+    this.#monitor = monitor;
+    this.ports = portsUntil(invocation.deadline, {
+      ...ports,
+      monitor: { log: (...line) => monitor.log(...line), metrics: (values) => this.#count(values) },
+    });
     this.invocation = invocation;
     this.stage = new Stage(ports);
-    this.engine = new Engine(ports, {
+    this.engine = new Engine(this.ports, {
       when: (flush) => this.stage.afterLull(flush),
       hasTime: () => this.hasTimeFor(0),
     });
@@ -49,7 +57,15 @@ export class Batch {
     return this.ports.clock.now() + ms + this.ports.settings.commitReserveMs <= this.invocation.deadline;
   }
 
-  count(metric: MetricName): void {
-    this.metrics[metric] = (this.metrics[metric] ?? 0) + 1;
+  end(): void {
+    if (this.#totals) this.#monitor.metrics(this.#totals);
+    this.#totals = undefined;
+  }
+
+  #count(values: Parameters<Monitor['metrics']>[0]): void {
+    const totals = this.#totals;
+    if (!totals) this.#monitor.metrics(values);
+    else
+      for (const name of Object.keys(values) as MetricName[]) totals[name] = (totals[name] ?? 0) + (values[name] ?? 0);
   }
 }

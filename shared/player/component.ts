@@ -1,4 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { Identity } from '../core/arrival.ts';
 import type { ConversationError, FailureKind } from '../core/events.ts';
 import type { AttributeValues, Message } from '../core/message.ts';
 import type { Reason } from '../core/reason.ts';
@@ -70,12 +71,10 @@ export interface ConversationEnd {
   readonly cleanup: boolean;
 }
 
-export interface PlayerOptions {
+export interface PlayerOptions extends Identity {
   readonly components?: readonly (Component & { readonly standsIn?: never })[];
   /** Gets every message that did not come from a recorder. */
   readonly onMessage?: MessageHandler;
-  /** Gives a plain message its id, so that two sends of one thing commit once. By default it is SQS's id. */
-  readonly idempotencyKey?: (message: Message) => string;
   /** Runs when a message moves on to a retry queue, and may change it. The original is kept. */
   // biome-ignore lint/suspicious/noConfusingVoidType: a hook that changes nothing needs no return statement
   readonly beforeMove?: (message: Message, move: Move) => Awaitable<Edit | undefined | void>;

@@ -15,9 +15,9 @@ export async function runBeforeMove(
   record: MessageRecord,
   errand: Errand & { type: 'beforeMove' },
 ): Promise<RunResult> {
-  const { batch, view, handlers } = run.scene;
+  const { batch, handlers } = run.scene;
   const { application, handlerTimeoutMs } = batch.ports.settings;
-  const arrival = await recall(view, record);
+  const arrival = await recall(run.scene, record);
   if (!arrival) return 'again';
   const { payload, content } = arrival;
   // An end notice is ours, and a hook that rewrites the user's messages would only break it.

@@ -2,7 +2,8 @@ import type { Arrival } from '../core/arrival.ts';
 import { compensate } from '../core/commit.ts';
 import { lastErrorOf } from '../core/endings.ts';
 import { isAbandoned } from '../core/line.ts';
-import { headline, reasonFor } from '../core/reason.ts';
+import { reasonFor } from '../core/reason.ts';
+import { reportFault } from '../engine/report.ts';
 import { View } from '../engine/view.ts';
 import type { CompensationRequest, CompensationResult, Invocation, Ports } from '../ports.ts';
 import { Batch } from './batch.ts';
@@ -35,11 +36,10 @@ export async function playExceptionClass(
   try {
     return await compensateIn(batch, classes, request);
   } catch (error) {
-    const fields = { messageId: request.id, error: headline(reasonFor(error)) };
-    ports.monitor.log('error', 'The exception class will be asked again', fields);
+    reportFault(batch.ports.monitor, 'The exception class will be asked again', request.id, error);
     return { status: 'busy' };
   } finally {
-    ports.monitor.metrics(batch.metrics);
+    batch.end();
   }
 }
 
@@ -56,15 +56,13 @@ async function compensateIn(
   if (isAbandoned(record, conversation)) return { status: 'settled' };
 
   const { kind } = record.errand;
-  const arrival = await recall(view, record);
+  const scene = { batch, view, handlers: classes };
+  const arrival = await recall(scene, record);
   if (!arrival) return { status: 'settled' };
   const standIn = standInFor(classes, arrival);
   if (!standIn) return { status: 'declined' };
 
-  const run = new Run(
-    { batch, view, handlers: classes },
-    { id, conversation: record.conversation, redelivered: false },
-  );
+  const run = new Run(scene, { id, conversation: record.conversation, redelivered: false });
   const playback = await playInTransaction(batch, arrival, run.begunIn, async (tx) => {
     await standIn({ kind, error: lastErrorOf(record), attempts: record.attempts, message: tx.message }, tx);
     return undefined;
@@ -73,8 +71,10 @@ async function compensateIn(
   if (playback.status === 'unplayable') return { status: 'failed', reason: playback.reason };
 
   try {
-    const outcome = await run.decide(({ message, conversation }, moment) =>
-      message?.type === 'record' ? compensate({ message, conversation }, kind, playback.work, moment) : undefined,
+    const outcome = await run.decide(
+      ({ message, conversation }, moment) =>
+        message?.type === 'record' ? compensate({ message, conversation }, kind, playback.work, moment) : undefined,
+      { lateCall: playback.lateCall },
     );
     return outcome.status === 'failed' ? outcome : { status: 'settled', outboxes: view.unflushed() };
   } catch (error) {

@@ -1,20 +1,21 @@
 import type { Abort } from '../core/abort.ts';
-import type { Arrival } from '../core/arrival.ts';
+import { type Arrival, fingerprintOf } from '../core/arrival.ts';
 import type { Work } from '../core/commit.ts';
 import { checkEnding } from '../core/conversation.ts';
 import { type Situation, SYSTEM } from '../core/decision.ts';
 import { meaningOf, UnknownCallError, UnplayableError } from '../core/errors.ts';
 import type { MessageRecord } from '../core/items.ts';
 import { keys } from '../core/layout.ts';
-import { peerOf } from '../core/line.ts';
 import { messageOf } from '../core/message.ts';
-import { type Reason, reasonFor, retryAfterOf } from '../core/reason.ts';
+import { type Reason, reasonFor } from '../core/reason.ts';
+import { retryAfterOf } from '../core/retry-after.ts';
+import { peerOf } from '../core/sequence.ts';
 import { queueName } from '../core/settings.ts';
 import { contentOf, type EndNotice } from '../core/wire.ts';
-import type { View } from '../engine/view.ts';
 import type { Batch } from './batch.ts';
 import { playCalls, quoted } from './calls.ts';
 import type { Component, PlayerOptions } from './component.ts';
+import type { Scene } from './run.ts';
 import { Staging } from './staging.ts';
 import type { Transaction } from './transaction.ts';
 
@@ -24,15 +25,17 @@ export interface Handlers extends Omit<PlayerOptions, 'components'> {
 }
 
 export type Playback =
-  | { readonly status: 'played'; readonly work: Work }
+  | { readonly status: 'played'; readonly work: Work; readonly lateCall: () => Reason | undefined }
   | { readonly status: 'aborted'; readonly abort: Abort; readonly stalled?: boolean }
   | { readonly status: 'unplayable'; readonly reason: Reason };
 
 /** A stored message, as if it had just arrived. Resolves to nothing when its record has changed since it was read. */
-export async function recall(view: View, record: MessageRecord): Promise<Arrival | undefined> {
+export async function recall({ view, handlers }: Scene, record: MessageRecord): Promise<Arrival | undefined> {
   const { id, origin, conversation } = record;
   const payload = await view.payload(keys.message(id), record.payload);
-  return payload && { id, identified: false, payload, content: contentOf(payload), origin, conversation };
+  if (!payload) return undefined;
+  const fingerprint = () => fingerprintOf({ payload, origin, conversation }, handlers.fingerprint);
+  return { id, identified: false, payload, content: contentOf(payload), origin, conversation, fingerprint };
 }
 
 /** Runs user code in a transaction and against the timeout, and says how that went. It commits nothing. */
@@ -42,14 +45,24 @@ export async function playInTransaction(
   { message: record, conversation }: Situation,
   code: (tx: Transaction) => Promise<Partial<Work> | undefined>,
 ): Promise<Playback> {
-  const { settings, clock } = ports;
+  const { settings, clock, monitor } = ports;
   const { id, payload, origin } = arrival;
   const { attempts = 0, rung = 'input' } = record?.type === 'record' ? record : {};
+
+  let lateCall: Reason | undefined;
+  // Throwing would be an unhandled rejection, which ends the process for every message in it.
+  const onLateCall = (error: Error) => {
+    if (lateCall) return;
+    lateCall = reasonFor(error);
+    monitor.log('error', 'A handler used its transaction after it had returned', { messageId: id, error: lateCall });
+    monitor.metrics({ LateCalls: 1 });
+  };
 
   const performance = await stage.perform(settings.handlerTimeoutMs, async (signal) => {
     const tx = new Staging({
       settings,
       signal,
+      onLateCall,
       message: messageOf(id, payload, origin, arrival.conversation),
       attempt: attempts + 1,
       queue: queueName(settings.application, rung),
@@ -60,7 +73,7 @@ export async function playInTransaction(
     const work = Staging.close(tx);
     return imposed ? { ...work, ...imposed } : work;
   });
-  if (performance.status === 'returned') return { status: 'played', work: performance.value };
+  if (performance.status === 'returned') return { status: 'played', work: performance.value, lateCall: () => lateCall };
 
   const { thrown } = performance;
   const reason = reasonFor(thrown, payload.body);
@@ -69,7 +82,10 @@ export async function playInTransaction(
   }
   const cause = meaningOf(thrown);
   if (cause === 'unplayable') return { status: 'unplayable', reason };
-  return { status: 'aborted', abort: { cause, reason, retryAfterMs: retryAfterOf(thrown, clock.now()) } };
+  return {
+    status: 'aborted',
+    abort: { cause, reason, retryAfterMs: retryAfterOf(thrown, (date) => clock.until(date)) },
+  };
 }
 
 /** Hands a message to the code that it is meant for. */

@@ -3,11 +3,11 @@ import { chunked } from '../core/chunked.ts';
 import { SettingsError } from '../core/errors.ts';
 import { SQS } from '../core/limits.ts';
 import { isHeld } from '../core/line.ts';
-import { headline, reasonFor } from '../core/reason.ts';
 import { isFinished } from '../core/record.ts';
 import { SECOND } from '../core/settings.ts';
 import type { Wake } from '../core/triage.ts';
 import { contentOf } from '../core/wire.ts';
+import { reportFault } from '../engine/report.ts';
 import { View } from '../engine/view.ts';
 import type { Delivery, Invocation, Ports } from '../ports.ts';
 import { advance, type Progress } from './advance.ts';
@@ -38,6 +38,8 @@ const LANES_AT_ONCE = 1000;
 /** Soon enough for a queue that is off only for a moment, and no busy loop while its mappings are stopping. */
 const WHILE_OFF_MS = 10 * SECOND;
 
+const GOES_BACK = 'A message goes back to its queue, uncharged';
+
 /** Deals with one batch from SQS, and returns the deliveries that must come back. */
 export async function playBatch(
   ports: Ports,
@@ -48,11 +50,22 @@ export async function playBatch(
   const batch = new Batch(ports, invocation);
   // A lane is the jobs that must happen one after another. Lanes run side by side.
   const lanes = new Map<string, Job[]>();
+  const unreadable: Delivery[] = [];
   for (const delivery of deliveries) {
-    const job = jobFor(delivery, handlers, ports.settings.fifo);
-    const name =
-      job.arrival && job.conversation !== undefined ? `group ${job.conversation}` : `id ${job.id ?? job.conversation}`;
-    lanes.set(name, [...(lanes.get(name) ?? []), job]);
+    const group = ports.settings.fifo ? delivery.group : undefined;
+    try {
+      // What follows an unreadable message in its group must come back with it.
+      if (group !== undefined && unreadable.some((other) => other.group === group)) {
+        unreadable.push(delivery);
+        continue;
+      }
+      const job = jobFor(delivery, handlers, ports.settings.fifo);
+      const name = job.arrival && group !== undefined ? `group ${group}` : `id ${job.id ?? job.conversation}`;
+      lanes.set(name, [...(lanes.get(name) ?? []), job]);
+    } catch (error) {
+      reportFault(batch.ports.monitor, GOES_BACK, delivery.origin.sqsMessageId, error);
+      unreadable.push(delivery);
+    }
   }
 
   const switchRead = batch.readSwitch();
@@ -61,14 +74,15 @@ export async function playBatch(
   const results = [];
   // In whole sets, since a lane that started as another ended could join one that must run alone.
   for (const some of chunked([...lanes.values()], LANES_AT_ONCE)) results.push(...(await Promise.all(some.map(play))));
-  ports.monitor.metrics(batch.metrics);
-  const left = results.flatMap(({ left }) => left);
+  const left = [...unreadable, ...results.flatMap(({ left }) => left)];
+  reportOldest(batch.ports, left);
+  batch.end();
   const untimely = results.flatMap(({ left, why }) => (why === 'no-time' ? left : []));
-  await (batch.queueOn ? hurryBack(ports, untimely, 0) : hurryBack(ports, left, WHILE_OFF_MS));
+  await (batch.queueOn ? hurryBack(batch.ports, untimely, 0) : hurryBack(batch.ports, left, WHILE_OFF_MS));
   return left;
 }
 
-function jobFor(delivery: Delivery, { idempotencyKey }: Handlers, fifo: boolean): Job {
+function jobFor(delivery: Delivery, handlers: Handlers, fifo: boolean): Job {
   const { payload, origin } = delivery;
   const content = contentOf(payload);
   const redelivered = delivery.receiveCount > 1;
@@ -78,7 +92,7 @@ function jobFor(delivery: Delivery, { idempotencyKey }: Handlers, fifo: boolean)
   }
   // A standard queue may have groups too, but there they only share out capacity.
   const conversation = fifo ? delivery.group : undefined;
-  const arrival = arrivalOf({ payload, origin, conversation }, idempotencyKey, content);
+  const arrival = arrivalOf({ payload, origin, conversation }, handlers, content);
   return { delivery, redelivered, arrival, id: arrival.id, conversation };
 }
 
@@ -97,8 +111,7 @@ async function playLane(scene: Scene, jobs: readonly Job[], switchRead: Promise<
     }
   } catch (error) {
     why = 'later';
-    const fields = { messageId: jobs[done]?.id, error: headline(reasonFor(error)) };
-    batch.ports.monitor.log('error', 'A message goes back to its queue, uncharged', fields);
+    reportFault(batch.ports.monitor, GOES_BACK, jobs[done]?.id, error);
   }
   return { left: jobs.slice(done).map(({ delivery }) => delivery), why };
 }
@@ -114,6 +127,12 @@ async function playJob(scene: Scene, job: Job): Promise<Progress> {
   const finishedHere = before && message && isFinished(message) && (redelivered || !isFinished(before));
   if (progress !== 'done' || !finishedHere || !conversation?.line.releasing) return progress;
   return release(scene, conversation.handle, { redelivered: redelivered && isFinished(before) });
+}
+
+/** SQS leaves a message out of its own age metric after three receives, and still deletes it after 14 days. */
+function reportOldest({ monitor, clock }: Ports, returned: readonly Delivery[]): void {
+  const ages = returned.filter(({ queue }) => queue === 'input').map(({ origin }) => clock.now() - origin.sentAt);
+  if (ages.length > 0) monitor.metrics({ OldestReturnedSeconds: Math.round(Math.max(...ages) / SECOND) });
 }
 
 /** Messages that only lacked time, or found the queue off, need not sit out the visibility timeout. If this fails, they do. */

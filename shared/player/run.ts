@@ -6,10 +6,10 @@ import { keys } from '../core/layout.ts';
 import { MASTER_COPY } from '../core/queue-switch.ts';
 import { admit } from '../core/record.ts';
 import type { Wake } from '../core/triage.ts';
+import type { HandlerRun } from '../engine/committer.ts';
 import type { ChangeOutcome, View } from '../engine/view.ts';
 import type { Batch } from './batch.ts';
 import type { Handlers } from './playback.ts';
-import { report } from './report.ts';
 
 /**
  * How one go at a message went: it reached a conclusion, must be looked at again, must run again because a
@@ -42,22 +42,15 @@ export class Run {
     this.begunIn = scene.view.situation(wake);
   }
 
-  async decide(
+  decide(
     rule: (situation: Situation, moment: Moment) => Decision | undefined,
-    playedAt?: number,
+    run?: HandlerRun,
   ): Promise<ChangeOutcome> {
-    const { view, batch } = this.scene;
-    let decision: Decision | undefined;
-    const outcome = await view.change(
+    return this.scene.view.change(
       this.wake,
-      (situation, moment) => {
-        decision = stillStands(this.begunIn, situation) ? rule(situation, moment) : undefined;
-        return decision;
-      },
-      playedAt,
+      (situation, moment) => (stillStands(this.begunIn, situation) ? rule(situation, moment) : undefined),
+      run,
     );
-    if (outcome.status === 'committed' && decision) report(batch, decision);
-    return outcome;
   }
 
   async conclude(rule: (current: Case, moment: Moment) => Decision): Promise<RunResult> {

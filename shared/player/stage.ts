@@ -4,7 +4,7 @@ import type { Clock, Ports } from '../ports.ts';
 export type Performance<T> =
   | { readonly status: 'returned'; readonly value: T }
   | { readonly status: 'threw'; readonly thrown: unknown }
-  /** `stalled` means that something blocked the event loop, so the time may not have been this handler's. */
+  /** `stalled` means that the processor was kept busy, so the time may not have been this handler's. */
   | { readonly status: 'timed-out'; readonly thrown: Error; readonly stalled: boolean };
 
 export class HandlerTimeoutError extends Error {
@@ -13,7 +13,8 @@ export class HandlerTimeoutError extends Error {
 
 /** How long finished messages wait for their batch-mates before they commit without them. */
 const LINGER_MS = 25;
-const STALL_MS = 500;
+/** Once the processor has been busy for this share of a timeout, the handler has not had its full time. */
+const STALL_SHARE = 0.1;
 
 /** Handlers that have outlived their timeout. They outlive the invocation too, as the process's ports do. */
 const GHOSTS = new WeakMap<Ports, Set<Promise<unknown>>>();
@@ -70,7 +71,7 @@ export class Stage {
   async perform<T>(timeoutMs: number, code: (signal: () => AbortSignal) => Promise<T>): Promise<Performance<T>> {
     // Most handlers never ask for the signal, and Node makes it only when they do.
     const controller = new AbortController();
-    const dueAt = this.#clock.now() + timeoutMs;
+    const busyBefore = this.#clock.busyMs();
     let cancel = () => {};
     this.#running++;
     const performance = await new Promise<Performance<T>>((resolve) => {
@@ -78,7 +79,7 @@ export class Stage {
         const thrown = new HandlerTimeoutError(`The handler did not finish within ${timeoutMs} ms.`);
         this.#ghosts.add(running);
         void running.then(() => this.#ghosts.delete(running));
-        resolve({ status: 'timed-out', thrown, stalled: this.#clock.now() - dueAt > STALL_MS });
+        resolve({ status: 'timed-out', thrown, stalled: this.#clock.busyMs() - busyBefore > STALL_SHARE * timeoutMs });
         controller.abort(thrown);
       });
       const running = code(() => controller.signal).then(

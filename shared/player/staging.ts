@@ -3,7 +3,7 @@ import { checkEnding, type Ending, queueUrlOf, stateAsJson } from '../core/conve
 import { InvalidInputError, NonRetryableError } from '../core/errors.ts';
 import type { ConversationItem, Destination } from '../core/items.ts';
 import { parsed } from '../core/json.ts';
-import { LIMITS } from '../core/limits.ts';
+import { DYNAMODB, LIMITS } from '../core/limits.ts';
 import { checkHandle, digestOf, type Message } from '../core/message.ts';
 import { conversationsNeedFifo, isFifoQueue, payloadFor, type Sendable } from '../core/outgoing.ts';
 import type { Settings } from '../core/settings.ts';
@@ -19,11 +19,14 @@ export interface Facts {
   readonly conversation: ConversationItem | undefined;
   readonly peer: string | undefined;
   readonly signal: () => AbortSignal;
+  /** Told of a call that comes after the handler has returned, and so is in no commit. */
+  readonly onLateCall: (error: Error) => void;
 }
 
 /** The `tx` that a handler gets. It only checks and collects, and `close` hands over what was staged. */
 export class Staging implements Transaction {
   readonly id: string;
+  readonly application: string;
   readonly attempt: number;
   readonly queue: string;
   readonly sender: string;
@@ -35,10 +38,12 @@ export class Staging implements Transaction {
   #ending: Ending | undefined;
   #peer: string | undefined;
   #closed = false;
+  #writeBytes = 0;
 
   constructor(facts: Facts) {
     this.#facts = facts;
     this.id = facts.message.id;
+    this.application = facts.settings.application;
     this.attempt = facts.attempt;
     this.queue = facts.queue;
     this.sender = facts.message.sender;
@@ -51,12 +56,15 @@ export class Staging implements Transaction {
   }
 
   readonly write = (...writes: Write[]): void => {
-    this.#checkOpen();
+    if (this.#isLate('tx.write')) return;
     for (const write of writes) {
       const index = this.#writes.length;
-      const copy = staged(write, index);
+      const { copy, bytes } = staged(write, index);
       if (index === LIMITS.writesPerMessage) {
         throw new InvalidInputError(`${nameOf(copy, index)} is past the limit of ${LIMITS.writesPerMessage} writes.`);
+      }
+      if (this.#writeBytes + bytes > DYNAMODB.maxTransactionBytes) {
+        throw new InvalidInputError(`${nameOf(copy, index)} takes the transaction past DynamoDB's limit of 4 MB.`);
       }
       const twin = this.#writes.findIndex((earlier) => sameItem(earlier, copy) === true);
       if (twin >= 0) {
@@ -65,12 +73,13 @@ export class Staging implements Transaction {
         );
       }
       this.#writes.push(copy);
+      this.#writeBytes += bytes;
     }
   };
 
   readonly send = (sendable: Sendable, options: SendOptions = {}): string => {
     const { settings, message } = this.#facts;
-    this.#checkOpen();
+    if (this.#isLate('tx.send')) return '';
     if (this.#sends.length === LIMITS.sendsPerMessage) {
       throw new InvalidInputError(`One transaction can send at most ${LIMITS.sendsPerMessage} messages.`);
     }
@@ -103,12 +112,11 @@ export class Staging implements Transaction {
       handle,
       peer,
       get state() {
-        staging.#state ??= { value: structuredClone(conversation.state) };
+        staging.#state ??= { value: parsed(JSON.stringify(conversation.state)) };
         return staging.#state.value;
       },
       set state(value) {
-        staging.#checkOpen();
-        staging.#state = { value };
+        if (!staging.#isLate('tx.conversation.state')) staging.#state = { value };
       },
       reply: (sendable, options) => {
         if (peer === undefined) {
@@ -133,14 +141,16 @@ export class Staging implements Transaction {
   }
 
   #end(ending: Ending): void {
-    this.#checkOpen();
+    if (this.#isLate('tx.conversation.end')) return;
     checkEnding(ending);
     this.#ending = ending;
   }
 
-  #checkOpen(): void {
-    if (this.#closed)
-      throw new InvalidInputError('The transaction is over. Await all work before the handler returns.');
+  #isLate(member: string): boolean {
+    if (!this.#closed) return false;
+    const advice = 'Await all work before the handler returns, which forEach(async …) does not.';
+    this.#facts.onLateCall(new InvalidInputError(`${member} came too late to be committed. ${advice}`));
+    return true;
   }
 }
 

@@ -7,6 +7,8 @@ import type { Write } from '../core/writes.ts';
 export interface Transaction {
   /** The message's id. It is the same on every attempt, so deduplicate outside effects with it. */
   readonly id: string;
+  /** The application's name. An id is unique only within its application. */
+  readonly application: string;
   /** 1 for the first attempt. Only charged attempts count. */
   readonly attempt: number;
   /** The queue that this attempt is on, such as `Bank` or `Bank_2`. */
@@ -38,7 +40,7 @@ export interface Conversation {
   readonly handle: string;
   /** The application on the other side, if one named itself. */
   readonly peer: string | undefined;
-  /** Any JSON of up to 256 KiB, and `undefined` at first. Assign it or change it in place. */
+  /** Any JSON of up to 256 KiB and 500 levels, and `undefined` at first. Assign it or change it in place. */
   state: unknown;
   /** Stages a message to the other side, in this conversation. Returns its id. */
   reply(message: Sendable, options?: Pick<SendOptions, 'attributes'>): string;

@@ -17,9 +17,9 @@ export function watched<Options extends PlayerOptions | ExceptionClassOptions>(
     ...wrapped(component, watch),
     methods: wrapped(component.methods, watch),
   }));
-  // The key is not awaited, and so must stay as it is.
-  const idempotencyKey = 'idempotencyKey' in options ? options.idempotencyKey : undefined;
-  return { ...wrapped(options, watch), components, idempotencyKey };
+  // These two are not awaited, and so must stay as they are.
+  const { idempotencyKey, fingerprint } = options as PlayerOptions;
+  return { ...wrapped(options, watch), components, idempotencyKey, fingerprint };
 }
 
 function wrapped<T extends object>(owner: T, { clock, patienceMs, onTransaction }: Watch): T {

@@ -36,7 +36,7 @@ export async function commonJsProject(folder: string, tarball: string): Promise<
   await mkdir(folder, { recursive: true });
   await run(folder, tool('cdk'), 'init', 'app', '--language=typescript', '--generate-only', '--no-notices');
   await cp(USER_CODE, folder, { recursive: true });
-  await run(folder, 'npm', 'install', tarball);
+  await run(folder, 'npm', 'install', tarball, '@middy/core@6', '@types/aws-lambda');
   return folder;
 }
 

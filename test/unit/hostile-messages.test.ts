@@ -49,7 +49,7 @@ describe('whatever a handler throws, the stored reason is useful', () => {
   test.each([
     ['a string', 'out of stock', { name: 'NonError', message: 'out of stock' }],
     ['undefined', undefined, { name: 'NonError', message: 'undefined' }],
-    ['a circular object', circular, { message: expect.stringMatching(/code: 42.*Circular/) }],
+    ['a circular object', circular, { name: 'NonError', code: '42' }],
     ['an object that throws when it is read', unreadable, { name: 'NonError' }],
     [
       'an error with a cause chain',
@@ -147,20 +147,6 @@ describe('ids', () => {
     await app.send('{"orderId":"o-1","step":"charge"}', { id: 'sent-again' });
     await app.settle();
     expect(idsWritten(app).toSorted()).toEqual(['charge', 'ship']);
-  });
-
-  test.each([
-    ['commits', 5, 'committed'],
-    ['dies', 99, 'dead'],
-  ])('a different message with the key of one on the ladder waits to see that it %s', async (_, recoversAt, status) => {
-    const onMessage = failing(({ body }, tx) => body.includes('first') && tx.attempt < recoversAt);
-    const app = testApplication({ player: { idempotencyKey, onMessage } });
-    await app.sendRaw('{"orderId":"o-1","card":"first"}');
-    await app.advance(1000);
-    const second = await app.sendRaw('{"orderId":"o-1","card":"second"}');
-    await app.settle();
-    expect([app.statusOf('o-1'), app.statusOf(second)]).toEqual([status, status]);
-    expect(idsWritten(app).join()).not.toContain('second');
   });
 
   test("a real message survives an envelope that took its key first, and plays on the operator's word", async () => {

@@ -110,7 +110,7 @@ describe('a changed ladder', () => {
 
   test.each([false, true])('retryAfter lengthens a wait and never shortens one (fifo: %s)', async (fifo) => {
     const app = await run({ fifo, retry: { queues: [0], attemptsPerQueue: 2, inputAttempts: 2 } }, (_, tx) => {
-      if (tx.attempt === 3) throw Object.assign(new Error('slow down'), { retryAfter: '1200' });
+      if (tx.attempt === 3) throw new RetryAfterError('slow down', { retryAfter: '1200' });
       throw new RetryAfterError('slow down', { retryAfter: 30 });
     });
     expect(waitsOf(app)).toEqual([0, 30_000, MINUTE, 20 * MINUTE]);

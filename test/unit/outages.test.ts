@@ -114,15 +114,14 @@ describe('timeouts', () => {
 
   test('a handler that timed out in an earlier invocation kills the process while another message runs alone', async () => {
     const { ports } = testApplication({ player: { onMessage() {} } });
-    let doomed = false;
+    const commit = ports.store.commit.bind(ports.store);
+    let dead = false;
+    ports.store.commit = (actions) => (dead ? new Promise(() => {}) : commit(actions));
     const invoke = async (onMessage) => {
-      doomed = false;
+      dead = false;
       const deliveries = await ports.queues.receive('input', MINUTE, 1);
-      const invocation = { deadline: ports.clock.now() + MINUTE, doomed: () => doomed };
-      await Promise.all([
-        playBatch(ports, handlersFrom({ onMessage }), deliveries, invocation),
-        ports.clock.advance(2 * MINUTE),
-      ]);
+      void playBatch(ports, handlersFrom({ onMessage }), deliveries, { deadline: ports.clock.now() + MINUTE });
+      await ports.clock.advance(2 * MINUTE);
     };
     const send = (body) => ports.queues.send('input', [{ payload: { body, attributes: {} } }]);
 
@@ -133,7 +132,7 @@ describe('timeouts', () => {
     await send('innocent');
     for (let crashes = 0; crashes < 4; crashes++)
       await invoke(() => {
-        doomed = true;
+        dead = true;
       });
 
     expect(ports.bus.events.map(({ detail }) => detail.error.name)).toEqual(['HandlerTimeoutError']);

@@ -5,6 +5,7 @@ import { recorder } from 'sqs-antidote';
 import { testApplication } from 'sqs-antidote/testing';
 import { afterAll, beforeEach, expect, test, vi } from 'vitest';
 import { example } from '../../examples/common.ts';
+import { once } from '../../examples/postgres/inbox.ts';
 import { handler } from '../../examples/postgres/player.ts';
 
 const postgres = await PGlite.create();
@@ -112,4 +113,33 @@ test('a message that died after its work had committed is replayed', async () =>
   await app.operator.replay(id);
   await app.settle();
   expect([await balance(), app.statusOf(id), statements]).toEqual([900, 'committed', [900]]);
+});
+
+/** Sends one id to two applications that share the database. Resolves to what each one's `once` returned. */
+async function notifyBoth() {
+  const results = {};
+  const pool = new Pool();
+  for (const applicationName of ['Bank', 'Rewards']) {
+    const onMessage = async (_, tx) => {
+      results[applicationName] = await once(pool, tx, async () => `work of ${applicationName}`);
+    };
+    const app = testApplication({ applicationName, player: { onMessage }, patienceMs: 30_000 });
+    await app.send('notification', { id: 'n-1' });
+    await app.settle();
+  }
+  return results;
+}
+
+test('two applications that share the inbox each do their own work for one id', async () => {
+  expect(await notifyBoth()).toEqual({ Bank: 'work of Bank', Rewards: 'work of Rewards' });
+});
+
+test('rows from before the application column still count after the upgrade', async () => {
+  await postgres.exec(`
+    DROP TABLE inbox;
+    CREATE TABLE inbox (id text, step integer, result jsonb, committed_at timestamptz NOT NULL DEFAULT now(), PRIMARY KEY (id, step));
+    INSERT INTO inbox (id, step, result) VALUES ('n-1', 1, '"done before"');
+  `);
+  await postgres.exec(readFileSync(example('postgres/upgrade.sql'), 'utf8'));
+  expect(await notifyBoth()).toEqual({ Bank: 'done before', Rewards: 'done before' });
 });

@@ -96,17 +96,14 @@ test('a slow handler does not keep its batch-mates uncommitted', async () => {
   expect(idsWritten(app)).toEqual(['quick']);
 });
 
-test('a handler may reuse the object that it staged, but not the transaction once it has returned', async () => {
-  const transactions = [];
+test('a handler may reuse the object that it staged', async () => {
   const { app } = await play(['one'], (_, tx) => {
     const write = put('first');
     tx.write(write);
     write.Put.Item.id = 'second';
     tx.write(write);
-    transactions.push(tx);
   });
   expect(idsWritten(app)).toEqual(['first', 'second']);
-  expect(() => transactions[0].write(put('late'))).toThrow('The transaction is over');
 });
 
 test('no more handlers run at once than the setting allows', async () => {

@@ -62,3 +62,12 @@ test('a notification that SNS delivers twice commits once', async () => {
   await app.settle();
   expect(idsWritten(app)).toEqual(['hello']);
 });
+
+test.each([
+  ['{"postId":1790000000000000001,"price":1.10}', undefined],
+  ['{ "b" : [ {"detail": "\\"}"} ],\n "1": "\\u00e9" }', undefined],
+  ['"{\\"job\\":1}"', '{"job":1}'],
+])("an event's detail %s is the publisher's own text", (detail, text = detail) => {
+  const body = `{"id":"e","detail-type":"T","source":"s","time":"t","resources":[],"detail":${detail},"more":{"detail":1}}`;
+  expect(unwrap({ id: 'sqs', body, attributes: {} })).toMatchObject({ id: 'e', body: text });
+});

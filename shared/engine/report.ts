@@ -1,0 +1,38 @@
+import type { Changes } from '../core/changes.ts';
+import type { DetailType } from '../core/events.ts';
+import { headline, reasonFor } from '../core/reason.ts';
+import type { MetricName, Monitor } from '../ports.ts';
+import { isInternalError } from './faults.ts';
+
+const REPORTS: Record<DetailType, { level: 'info' | 'warn' | 'error'; metric?: MetricName }> = {
+  'Transaction Aborted': { level: 'warn', metric: 'Aborted' },
+  'Message Moved': { level: 'info' },
+  'Message Dead Lettered': { level: 'error', metric: 'DeadLettered' },
+  'Message Compensated': { level: 'warn', metric: 'Compensated' },
+  'Message Discarded': { level: 'info', metric: 'Discarded' },
+  'Conversation Ended': { level: 'info' },
+  'Queue Disabled': { level: 'error' },
+  'Queue Enabled': { level: 'info' },
+};
+
+/** Logs and counts what a commit has brought about, whoever made it. Events have no body, so the logs have none either. */
+export function reportCommit(monitor: Monitor, { saved, commits }: Changes): void {
+  if (commits) monitor.metrics({ Committed: 1 });
+  for (const { outbox, version } of saved) {
+    for (const effect of outbox) {
+      // The outbox may still hold events of earlier commits.
+      if (effect.type !== 'event' || !effect.event.detail.eventId.startsWith(version)) continue;
+      const { level, metric } = REPORTS[effect.event['detail-type']];
+      monitor.log(level, effect.event['detail-type'], { ...effect.event.detail });
+      if (metric) monitor.metrics({ [metric]: 1 });
+    }
+  }
+}
+
+/** Logs a failure that is not the message's own. One in our own code will not pass by itself, so it raises an alarm. */
+export function reportFault(monitor: Monitor, what: string, messageId: string | undefined, error: unknown): void {
+  const reason = reasonFor(error);
+  const isInternal = isInternalError(error);
+  monitor.log('error', what, { messageId, error: isInternal ? reason : headline(reason) });
+  if (isInternal) monitor.metrics({ InternalErrors: 1 });
+}
