@@ -50,9 +50,9 @@ export class Session {
     return !this.#yes || process.stderr.isTTY;
   }
 
-  /** Says what is about to happen, and throws unless somebody agrees. */
-  async confirm(what: readonly string[]): Promise<void> {
-    if (this.#yes) return;
+  /** Says what is about to happen, and throws unless somebody agrees. Resolves to whether it asked. */
+  async confirm(what: readonly string[]): Promise<boolean> {
+    if (this.#yes) return false;
     note(what.join('\n'));
     if (!process.stdin.isTTY) throw new InvalidInputError('There is no terminal to ask on. Add --yes to go ahead.');
     const { default: confirm } = await import('@inquirer/confirm');
@@ -60,6 +60,7 @@ export class Session {
       () => false,
     );
     if (!agreed) throw new OrderRefusedError('Nothing was changed.');
+    return true;
   }
 
   /** From now on, the first Ctrl-C only asks the work to stop. The second ends the process, which is safe too. */

@@ -3,8 +3,8 @@ import {
   type BulkOptions,
   type Explanation,
   explain,
+  type OrderReport,
   type Progress,
-  type Report,
 } from '../../shared/operator/index.ts';
 
 /** A replay or a discard. A gradual one may take hours, so it belongs to the server and outlives a closed tab. */
@@ -16,12 +16,12 @@ export interface Job {
   readonly total: number;
   state: 'running' | 'stopping' | 'over';
   progress: Progress;
-  report?: Report;
+  report?: OrderReport;
   /** Why there is no report. */
   error?: Explanation;
 }
 
-type Work = (options: Pick<BulkOptions, 'signal' | 'onProgress'>) => Promise<Report>;
+type Work = (options: Pick<BulkOptions, 'signal' | 'onProgress'>) => Promise<OrderReport>;
 
 export class Jobs {
   readonly #entries = new Map<string, { job: Job; controller: AbortController; over: Promise<void> }>();

@@ -24,11 +24,15 @@ export const filter = v.strictObject({
   sentBefore: number,
 });
 
+const seen = v.strictObject({ id: v.string(), revision: v.string() });
+const fixed = { asOf: number, seen: v.optional(v.pipe(v.array(seen), v.readonly())) };
+
 export const selection = v.union([
   v.string(),
-  v.strictObject({ ids: v.pipe(v.array(v.string()), v.readonly()) }),
-  v.strictObject({ filter, asOf: number }),
-  v.strictObject({ all: v.literal(true), asOf: number }),
+  seen,
+  v.strictObject({ ids: v.pipe(v.array(v.union([v.string(), seen])), v.readonly()) }),
+  v.strictObject({ filter, ...fixed }),
+  v.strictObject({ all: v.literal(true), ...fixed }),
 ]);
 
 const attribute = v.strictObject({ dataType: v.string(), stringValue: text, binaryValue: text });

@@ -64,8 +64,10 @@ export const LOOKS = {
       account.operatorOf(application).list(filter, { ...page, signal }),
   ),
   show: verb({ application, id }, ({ application, id }, { account }) => show(account.operatorOf(application), id)),
-  preview: verb({ application, selection }, ({ application, selection }, { account, signal }) =>
-    account.operatorOf(application).preview(selection, { signal }),
+  preview: verb(
+    { application, selection, toReplay: flag },
+    ({ application, selection, toReplay }, { account, signal }) =>
+      account.operatorOf(application).preview(selection, { signal, toReplay }),
   ),
   listConversations: verb(
     { application, status: v.picklist(['held', 'ended']), cursor: text },
@@ -92,7 +94,7 @@ export const ORDERS = {
   stopJob: verb({ id }, ({ id }, { jobs }) => jobs.stop(id)),
   dismissJob: verb({ id }, ({ id }, { jobs }) => jobs.dismiss(id)),
   edit: verb(
-    { application, id, revision: text, body: text, attributes: v.optional(attributes) },
+    { application, id, revision: text, replay: flag, body: text, attributes: v.optional(attributes) },
     ({ application, id, ...change }, { account }) => account.operatorOf(application).edit(id, change),
   ),
   endConversation: verb(
@@ -101,14 +103,17 @@ export const ORDERS = {
       handle,
       error: v.optional(v.strictObject({ code: v.number(), description: v.string() })),
       cleanup: flag,
+      revision: text,
     },
     ({ application, handle, ...ending }, { account }) =>
       account.operatorOf(application).endConversation(handle, ending),
   ),
-  reopenConversation: verb({ application, handle }, ({ application, handle }, { account }) =>
-    account.operatorOf(application).reopenConversation(handle),
+  reopenConversation: verb({ application, handle, revision: text }, ({ application, handle, revision }, { account }) =>
+    account.operatorOf(application).reopenConversation(handle, { revision }),
   ),
-  enableQueue: verb({ application }, ({ application }, { account }) => account.operatorOf(application).enableQueue()),
+  enableQueue: verb({ application, offSince: number }, ({ application, offSince }, { account }) =>
+    account.operatorOf(application).enableQueue({ offSince }),
+  ),
   disableQueue: verb({ application, reason: text }, ({ application, reason }, { account }) =>
     account.operatorOf(application).disableQueue({ reason }),
   ),

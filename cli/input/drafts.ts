@@ -1,5 +1,7 @@
-import { isLosslessNumber, type LosslessNumber, parse, stringify } from 'lossless-json';
+import { randomUUID } from 'node:crypto';
+import { isLosslessNumber, LosslessNumber, parse, stringify } from 'lossless-json';
 import * as v from 'valibot';
+import { isFields } from '../../shared/core/json.ts';
 import { type Draft, InvalidInputError } from '../../shared/operator/index.ts';
 import { linesOf, readText } from './files.ts';
 
@@ -23,6 +25,14 @@ const attribute = v.union(
   'must be a string, a number, or have a dataType with a stringValue or a base64 binaryValue',
 );
 
+// Not v.record, which silently drops the names "constructor", "prototype" and "__proto__".
+const attributeMap = v.pipe(
+  v.custom<object>((value) => isFields(value) && !(value instanceof LosslessNumber), 'must be an object'),
+  v.transform((value) => new Map(Object.entries(value))),
+  v.map(v.string(), attribute),
+  v.transform((map) => Object.fromEntries(map)),
+);
+
 /** What `export` says about a message beside the message itself. */
 const DESCRIPTIONS = ['status', 'component', 'sender', 'sentAt', 'kind', 'error'];
 const HINT =
@@ -33,8 +43,9 @@ const message = v.strictObject(
     body: v.nonNullish(v.unknown(), 'is empty'),
     id: name,
     conversation: name,
-    attributes: v.nullish(v.record(v.string(), attribute, 'must be an object')),
+    attributes: v.nullish(attributeMap),
     digest: name,
+    revision: name,
     ...Object.fromEntries(DESCRIPTIONS.map((field) => [field, v.optional(v.unknown())])),
   },
   ({ expected }) =>
@@ -58,13 +69,14 @@ function draftOf(value: unknown, label: string): Draft {
       `${label}${field ? `: ${JSON.stringify(field)}` : ''} ${issues[0].message}. Nothing was sent.`,
     );
   }
-  const { id, conversation, attributes, digest } = output;
+  const { id, conversation, attributes, digest, revision } = output;
   return {
     body: bodyOf(output.body),
     id: id ?? undefined,
     conversation: conversation ?? undefined,
     attributes: attributes ?? undefined,
     digest: digest ?? undefined,
+    revision: revision ?? undefined,
   };
 }
 
@@ -84,14 +96,28 @@ function* valuesInDocument(text: string): Generator<{ value: unknown; label: str
   for (const [index, value] of values.entries()) yield { value, label: `Message ${index + 1}` };
 }
 
+/** A string, with the colon that makes it a key. */
+const STRING = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?/g;
+const PROTO = /^"(_|\\u005[fF]){2}(p|\\u0070)(r|\\u0072)(o|\\u006[fF])(t|\\u0074)(o|\\u006[fF])(_|\\u005[fF]){2}"$/;
+
+/** The parser would drop the key `__proto__`, so that is parsed under another name. */
+function parseKeepingProto(text: string): unknown {
+  // This comes first so that an error has its position in the text as it was written.
+  const value = parse(text);
+  const alias = randomUUID();
+  const renamed = text.replace(STRING, (all, key, colon) => (colon && PROTO.test(key) ? `"${alias}"${colon}` : all));
+  if (renamed === text) return value;
+  return parse(renamed, (_, part) =>
+    isFields(part) && alias in part
+      ? Object.fromEntries(Object.entries(part).map(([key, field]) => [key === alias ? '__proto__' : key, field]))
+      : part,
+  );
+}
+
 function parsed(text: string, firstLine: number): unknown {
   const lineAt = (position: number) => firstLine + text.slice(0, position).split('\n').length - 1;
-  // The parser would drop this one key.
-  const dropped = text.search(/"__proto__"\s*:/);
-  if (dropped >= 0)
-    throw new InvalidInputError(`Line ${lineAt(dropped)} has the key __proto__. Give that body as a string.`);
   try {
-    return parse(text);
+    return parseKeepingProto(text);
   } catch (error) {
     const [, what = 'It cannot be read', position] = /^(.*) at position (\d+)$/s.exec((error as Error).message) ?? [];
     throw new InvalidInputError(

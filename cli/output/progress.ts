@@ -1,5 +1,5 @@
 import { SingleBar } from 'cli-progress';
-import type { BulkOptions, OrderReport, Report } from '../../shared/operator/index.ts';
+import type { BulkOptions, Change, OrderReport, Report } from '../../shared/operator/index.ts';
 import type { Exit } from '../exit.ts';
 import type { PaceOptions } from '../grammar/options.ts';
 import type { Session } from '../session.ts';
@@ -40,19 +40,34 @@ const STOPPED = {
   faults: 'It stopped, because one message after another met a fault. Mend that first.',
 };
 
+export const leftOutNote = (count = 0): string[] =>
+  count > 0
+    ? [
+        `Left out ${counted(count)} of kind id-conflict or out-of-order, which may repeat a commit. Check them, and ask for them by id or with --kind.`,
+      ]
+    : [];
+
+function listed(heading: string, count: number, entries: readonly Change[]): string[] {
+  if (count === 0) return [];
+  const shown = entries.slice(0, PROBLEMS_SHOWN).map(({ id, message }) => [id, message]);
+  const more = count > shown.length ? [`and ${number(count - shown.length)} more. --json names up to 1,000.`] : [];
+  return [heading, ...[...table([], shown), ...more].map((row) => `  ${row}`)];
+}
+
 /** Prints what a bulk verb did. `skipped` ends a sentence about those that needed nothing. `again` warns of a rerun. */
 export async function answerWithReport(
   session: Session,
   report: Report & Partial<OrderReport>,
   words: { readonly done: string; readonly skipped: string; readonly again?: string | undefined },
 ): Promise<Exit> {
-  const { skipped, failed, problems, stopped, copiesLeft, queueOff, dryRun } = report;
-  const shown = problems.slice(0, PROBLEMS_SHOWN).map(({ id, message }) => [id, message]);
+  const { failed, problems, changed, leftOut, stopped, copiesLeft, queueOff, dryRun } = report;
+  const skipped = report.skipped - changed.length;
   await session.answer(report, () => [
     dryRun ? `Dry run, so nothing was changed. It would have said: ${words.done}` : words.done,
     ...(skipped > 0 ? [`Skipped ${counted(skipped)} ${words.skipped}`] : []),
-    ...(failed > 0 ? [`${counted(failed)} failed:`, ...table([], shown).map((row) => `  ${row}`)] : []),
-    ...(failed > shown.length ? [`  and ${number(failed - shown.length)} more. --json names up to 1,000.`] : []),
+    ...listed(`Skipped ${counted(changed.length)} that had changed:`, changed.length, changed),
+    ...listed(`${counted(failed)} failed:`, failed, problems),
+    ...leftOutNote(leftOut),
     ...(stopped ? [`${STOPPED[stopped]} ${words.again ?? 'Run it again to carry on.'}`] : []),
     ...(!stopped && failed > 0 && words.again ? [words.again] : []),
     ...(queueOff ? ['The queue is off, so nothing plays until you enable it.'] : []),
@@ -61,5 +76,6 @@ export async function answerWithReport(
       : []),
   ]);
   if (stopped === 'aborted') return 'interrupted';
-  return failed > 0 ? 'failed' : 'ok';
+  if (failed > 0) return 'failed';
+  return changed.length > 0 ? 'refused' : 'ok';
 }

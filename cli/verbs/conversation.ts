@@ -59,13 +59,13 @@ export async function end(
   };
   checkEnding(ending);
   const operator = session.operator(app);
-  const { status, length } = await operator.showConversation(handle, { limit: 0 });
-  if (status !== 'ended') {
-    await session.confirm([
+  const { status, length, revision } = await operator.showConversation(handle, { limit: 0 });
+  const asked =
+    status !== 'ended' &&
+    (await session.confirm([
       `This will end ${handle}, discard ${counted(length, 'unfinished message')}, and remove its state for good.`,
-    ]);
-  }
-  const changed = await operator.endConversation(handle, ending);
+    ]));
+  const changed = await operator.endConversation(handle, { ...ending, revision: asked ? revision : undefined });
   await session.answer({ handle, changed }, () => [changed ? `Ended ${handle}.` : `${handle} had already ended.`]);
   return 'ok';
 }

@@ -24,20 +24,15 @@ export async function edit(session: Session, app: string, id: string, options: O
     throw new OrderRefusedError(`It is already ${status}.`);
   }
   const attributes = changedAttributes(message, options);
-  const save = (text: string) => operator.edit(id, { body: asBody(text, body, options), attributes, revision });
+  const { replay } = options;
+  const save = (text: string) => operator.edit(id, { body: asBody(text, body, options), attributes, revision, replay });
 
   let edited: boolean;
   if (options.file !== undefined) edited = await save(await withFile(options.file, readText));
-  else edited = attributes ? await operator.edit(id, { attributes, revision }) : await inEditor(body, save);
+  else edited = attributes ? await operator.edit(id, { attributes, revision, replay }) : await inEditor(body, save);
 
   // Leaving the editor without saving is how people back out.
   const replayed = edited && options.replay === true;
-  if (replayed) {
-    await operator.replay(id).catch((error: unknown) => {
-      if (!session.json) note('The edit is saved, but the replay failed.');
-      throw error;
-    });
-  }
   const outcome = replayed ? 'Edited and replayed.' : `Edited. It is still ${status}.`;
   await session.answer({ id, edited, replayed }, () => [
     edited ? `${outcome} The original is kept.` : 'Nothing differs, so nothing was done.',

@@ -23,10 +23,11 @@ export async function send(
       session.operator(app).send(() => draftsIn(path, bodies), { ...bulk, newIds, onChecked }),
     ),
   );
-  const { sent, replayed, edited } = report;
+  const { sent, replayed, edited, editedInPlace } = report;
   const changes = edited > 0 ? `, ${number(edited)} of them with your changes` : '';
+  const inPlace = editedInPlace > 0 ? ` Edited ${number(editedInPlace)} that had been waiting or parked.` : '';
   return answerWithReport(session, report, {
-    done: `Sent ${counted(sent)}${replayed > 0 ? `, and replayed ${number(replayed)} that had been dead or discarded${changes}` : ''}.`,
+    done: `Sent ${counted(sent)}${replayed > 0 ? `, and replayed ${number(replayed)} that had been dead or discarded${changes}` : ''}.${inPlace}`,
     skipped: `that ${app} has already finished or is still playing. --new-ids would play them a second time.`,
     again: newIds ? 'Another run with --new-ids would play those that were sent a second time.' : undefined,
   });
@@ -99,8 +100,12 @@ export async function importQueue(
     expect(estimate);
     return operator.import({ ...bulk, fromQueue });
   });
-  return answerWithReport(session, report, {
-    done: `Imported ${dryRun ? 'about ' : ''}${counted(report.done)}.`,
+  const { done, skipped, left } = report;
+  const rest = left > 0 ? ` ${fromQueue} still has about ${counted(left)}, so do not delete it.` : '';
+  const exit = await answerWithReport(session, report, {
+    done: `Imported ${dryRun ? 'about ' : ''}${counted(done)}.${rest}`,
     skipped: `that ${app} already had, and deleted them from ${fromQueue}.`,
   });
+  const isUnfinished = left > 0 && !dryRun && done + skipped !== limit;
+  return exit === 'ok' && isUnfinished ? 'failed' : exit;
 }

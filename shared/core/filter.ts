@@ -21,6 +21,10 @@ export const DEATH_KINDS = [
   'out-of-order',
 ] as const satisfies readonly DeathKind[];
 
+/** Playing one of these may repeat a commit, so a replay takes it only by its id or by its kind. */
+export const isReplayedOnlyIfAsked = (kind: DeathKind | undefined): boolean =>
+  kind === 'id-conflict' || kind === 'out-of-order';
+
 /** A message must meet every condition that is given. It is plain JSON, so it can live in a URL. */
 export interface MessageFilter {
   /** By default, what `queue` implies. With neither, a look sees the dead and the waiting, and an order only the dead. */

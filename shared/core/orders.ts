@@ -1,10 +1,11 @@
 import { announce, type Case, type Decision, type Moment } from './decision.ts';
 import { discard, toReceipt } from './endings.ts';
 import { OrderRefusedError } from './errors.ts';
+import type { Outcome, Receipt } from './items.ts';
 import { hasRung } from './ladder.ts';
 import { hasTurn, isAbandoned, isEnded, joinLine, wakeLine } from './line.ts';
 import { type Payload, whyUnsendable } from './message.ts';
-import { about, edit, placeOf, remember, schedule } from './record.ts';
+import { about, edit, isFinished, placeOf, remember, schedule } from './record.ts';
 import { queueName, type Rung } from './settings.ts';
 
 /** Puts a message on a rung, due now and with that rung's full attempts. On the input queue that is a replay. */
@@ -68,14 +69,32 @@ export function discardByOrder(
   moment: Moment,
 ): Decision | undefined {
   const { status } = current.message;
-  if (erase && (status === 'discarded' || status === 'compensated' || status === 'committed')) {
-    return toReceipt({ message: current.message }, status);
-  }
+  if (erase && isFinished(current.message)) return erased({ message: current.message }, order, moment);
   if (status === 'discarded') return undefined;
   refuseIfDone(current);
   const discarded = discard(current, order, moment);
   const released = { ...discarded, conversation: discarded.conversation && wakeLine(discarded.conversation, moment) };
-  return erase ? toReceipt(released, 'discarded') : released;
+  return erase ? erased(released, order, moment) : released;
+}
+
+function erased(finished: Case, order: { by: string; reason: string }, moment: Moment): Decision {
+  const decision = toReceipt(finished, finished.message.status as Outcome);
+  return { ...decision, ...eraseReceipt(decision.message as Receipt, order, moment) };
+}
+
+/** Errors often quote the body, and a name can be any text, so nothing of them is kept. */
+const ERASED = { name: 'Error', message: '(erased)' } as const;
+
+/** Takes the errors out of a receipt's history, and notes who did. There is nothing to do a second time. */
+export function eraseReceipt(
+  receipt: Receipt,
+  order: { by: string; reason: string },
+  { now }: Moment,
+): Decision | undefined {
+  const { history = [] } = receipt;
+  if (history.some(({ type }) => type === 'erased')) return undefined;
+  const kept = history.map((entry) => ('error' in entry ? { ...entry, error: ERASED } : entry));
+  return { message: { ...receipt, history: [...kept, { type: 'erased', at: now, ...order }] } };
 }
 
 function refuseIfDone({ message: { status } }: Case): void {

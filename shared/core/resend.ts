@@ -1,5 +1,5 @@
-import type { Case, Moment } from './decision.ts';
 import { InvalidInputError, OrderRefusedError } from './errors.ts';
+import type { MessageItem, Receipt } from './items.ts';
 import {
   type AttributeValues,
   attributesFrom,
@@ -10,9 +10,8 @@ import {
   type Payload,
   whyUnsendable,
 } from './message.ts';
-import { editByOrder, move } from './orders.ts';
 import { conversationsNeedFifo } from './outgoing.ts';
-import { hasBody } from './record.ts';
+import { unwrap } from './unwrap.ts';
 import { contentOf, headerOf, MARK, marked, withHeader } from './wire.ts';
 
 /** A message as an operator writes it, or as `export` did. */
@@ -23,6 +22,8 @@ export interface Draft {
   readonly conversation?: string | undefined;
   /** From an export. It shows that a draft with another body is a correction of that message. */
   readonly digest?: string | undefined;
+  /** From an export. With it, `send` does not undo a discard or an edit that somebody has made since. */
+  readonly revision?: string | undefined;
 }
 
 export const payloadOf = ({ body, attributes }: Draft): Payload => ({ body, attributes: attributesFrom(attributes) });
@@ -61,12 +62,39 @@ export function underId(draft: Draft, id: string, isNew: boolean | undefined): P
   return whyUnsendable(named) ? { ...payload, body } : named;
 }
 
-/** Replays a dead or discarded message that has been sent again, as `corrected` if its export has been changed. */
-export function sendAgain(current: Case, draft: Draft, corrected: boolean, by: string, moment: Moment): Case {
-  const { status } = current.message;
-  if (corrected) return move(editByOrder(current, payloadOf(draft), by, moment), 'input', by, moment);
-  if (hasBody(current.message, digestOf(draft.body))) return move(current, 'input', by, moment);
-  throw new OrderRefusedError(
-    `Its id belongs to a ${status} message with another body. Edit and replay that one, or give this one a new id.`,
+/** Whether a draft is a message that is kept. One that gives no attributes says nothing about them. */
+export function isCopyOf(draft: Draft, id: string, kept: Payload): boolean {
+  const sent = underId(draft, id, false);
+  if (kept.body !== draft.body && kept.body !== sent.body) return false;
+  return draft.attributes === undefined || sendersAttributes(sent) === sendersAttributes(kept);
+}
+
+const sendersAttributes = ({ attributes }: Payload) =>
+  JSON.stringify(
+    Object.entries(attributes)
+      .filter(([name]) => name !== MARK)
+      .map(([name, { dataType, stringValue, binaryValue }]) => [name, dataType, stringValue, binaryValue])
+      .sort(),
   );
+
+/** Whether a draft is the message that a receipt is for, as far as can be told without the player's `fingerprint`. */
+export function matchesReceipt(draft: Draft, { id, fingerprint, history = [] }: Receipt): boolean {
+  // An export shows by itself whether it has been changed. A message that was exported from here has a history.
+  if (draft.digest !== undefined && draft.digest !== digestOf(draft.body)) return false;
+  if (fingerprint === undefined || (draft.digest !== undefined && history.length > 0)) return true;
+  const sent = underId(draft, id, false);
+  return [sent.body, unwrap({ id, ...sent }).body].some((body) => digestOf(body) === fingerprint);
+}
+
+/** Why a draft that differs from the message under its id is not sent. */
+export function idIsTaken({ status, type }: MessageItem, what: 'body' | 'conversation'): OrderRefusedError {
+  const differs =
+    what === 'conversation'
+      ? 'in another conversation'
+      : type === 'receipt'
+        ? 'whose body seems to have been different'
+        : 'with another body or other attributes';
+  const canEdit = type === 'record' && what === 'body' && status !== 'committed' && status !== 'compensated';
+  const advice = canEdit ? 'Edit that one, or give this one a new id.' : 'To play this one too, give it a new id.';
+  return new OrderRefusedError(`Its id belongs to a ${status} message ${differs}. ${advice}`);
 }

@@ -2,6 +2,7 @@ import { allFinished, Turns } from '../engine/together.ts';
 import type { Clock } from '../ports.ts';
 import { type Explanation, explain } from './explain.ts';
 import { checkCount, pacer } from './pace.ts';
+import { ChangedError } from './seen.ts';
 
 export interface BulkOptions {
   /** The most messages to take. */
@@ -34,10 +35,14 @@ export interface Problem extends Explanation {
   readonly id: string;
 }
 
+export type Change = Pick<Problem, 'id' | 'message'>;
+
 export interface Report extends Progress {
   readonly dryRun: boolean;
   /** Why each failed, for the first 1,000. */
   readonly problems: readonly Problem[];
+  /** Those of `skipped` that had changed since they were seen, with who changed them and why. The first 1,000. */
+  readonly changed: readonly Change[];
   /** Why it ended before its last message, if it did. Running it again carries on. */
   readonly stopped: 'aborted' | 'faults' | undefined;
 }
@@ -48,7 +53,7 @@ export interface Task {
   readonly conversation?: string | undefined;
 }
 
-const MAX_PROBLEMS = 1000;
+export const MAX_PROBLEMS = 1000;
 /** A missing grant or an outage fails every message alike, and each takes seconds of retries. */
 const FAULTS_IN_A_ROW = 25;
 
@@ -59,6 +64,7 @@ export class Bulk {
   readonly #gate: () => Promise<void>;
   readonly #counts = { done: 0, skipped: 0, failed: 0 };
   readonly #problems: Problem[] = [];
+  readonly #changed: Change[] = [];
   readonly #turns = new Turns<boolean>();
   readonly #blocked = new Set<string>();
   #taken = 0;
@@ -80,7 +86,13 @@ export class Bulk {
   }
 
   get report(): Report {
-    return { ...this.#counts, dryRun: this.#options.dryRun ?? false, problems: this.#problems, stopped: this.#stopped };
+    return {
+      ...this.#counts,
+      dryRun: this.#options.dryRun ?? false,
+      problems: this.#problems,
+      changed: this.#changed,
+      stopped: this.#stopped,
+    };
   }
 
   /** `work` resolves to false when there was nothing to do. */
@@ -117,6 +129,11 @@ export class Bulk {
     try {
       changed = await work(task);
     } catch (error) {
+      if (error instanceof ChangedError) {
+        if (this.#changed.length < MAX_PROBLEMS) this.#changed.push({ id, message: error.message });
+        this.#count('skipped');
+        return true;
+      }
       const explanation = explain(error);
       if (explanation.code !== 'refused' && !(error instanceof Error && error.name === 'UnknownMessageError')) {
         if (conversation !== undefined) this.#blocked.add(conversation);

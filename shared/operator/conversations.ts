@@ -11,10 +11,13 @@ import type { Engine } from '../engine/engine.ts';
 import { heads } from '../engine/line.ts';
 import { View } from '../engine/view.ts';
 import { type MessageDetail, showMessage } from './messages.ts';
+import { checkConversationUnchanged, conversationRevisionOf } from './seen.ts';
 
 export interface ConversationDetail {
   readonly handle: string;
   readonly status: 'open' | 'held' | 'ended';
+  /** Give it to `endConversation` or `reopenConversation`, which are then refused if the conversation has changed. */
+  readonly revision: string;
   readonly state: unknown;
   readonly peer: string | undefined;
   readonly heldSince: number | undefined;
@@ -54,14 +57,24 @@ export async function showConversation(engine: Engine, handle: string, limit = 2
   const messages = shown.filter((message) => !isFinished(message));
   const ended = isEnded(conversation, clock.now()) ? conversation.ended : undefined;
   const status = ended ? 'ended' : isHeld(conversation) ? 'held' : 'open';
-  return { handle, status, state, peer, heldSince, ended, length: line.length, messages };
+  return {
+    handle,
+    status,
+    revision: conversationRevisionOf(conversation),
+    state,
+    peer,
+    heldSince,
+    ended,
+    length: line.length,
+    messages,
+  };
 }
 
 /** Resolves to false when it had already ended. */
 export async function endByOrder(
   engine: Engine,
   handle: string,
-  ending: Omit<Ending, 'byNotice'>,
+  { revision, ...ending }: Omit<Ending, 'byNotice'> & { readonly revision?: string | undefined },
   by: string,
 ): Promise<boolean> {
   checkEnding(ending);
@@ -70,9 +83,9 @@ export async function endByOrder(
   const { error, cleanup } = ending;
   const { status } = await view.change(subject, (_, moment) => {
     const conversation = view.conversation(handle);
-    return isEnded(conversation, moment.now)
-      ? undefined
-      : endConversation(conversation, { error, cleanup, by }, moment);
+    if (isEnded(conversation, moment.now)) return undefined;
+    checkConversationUnchanged(conversation, revision);
+    return endConversation(conversation, { error, cleanup, by }, moment);
   });
   await flush(view, view.keysOf(subject));
 
@@ -92,11 +105,12 @@ export async function endByOrder(
 }
 
 /** Lets an ended conversation's handle be used again, with no state. */
-export async function reopenByOrder(engine: Engine, handle: string): Promise<void> {
+export async function reopenByOrder(engine: Engine, handle: string, revision?: string): Promise<void> {
   const view = await viewOf(engine, handle);
   await view.change({ conversation: handle }, (_, { now }) => {
     const conversation = view.conversation(handle);
     if (!isEnded(conversation, now)) throw new OrderRefusedError('The conversation has not ended.');
+    checkConversationUnchanged(conversation, revision);
     return { conversation: reopenConversation(conversation) };
   });
 }

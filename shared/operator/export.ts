@@ -10,6 +10,7 @@ import type { Engine } from '../engine/engine.ts';
 import { View } from '../engine/view.ts';
 import { UnknownMessageError } from './orders.ts';
 import { checkCount } from './pace.ts';
+import { revisionOf } from './seen.ts';
 import { type Picker, pickerFor, type Selection } from './selection.ts';
 
 /** `send` takes it as it is, and ignores the fields that only describe the message. */
@@ -17,6 +18,7 @@ export interface ExportedMessage extends Draft {
   readonly id: string;
   readonly attributes: Attributes;
   readonly digest: string;
+  readonly revision: string;
   readonly status: MessageRecord['status'];
   readonly component: string | undefined;
   readonly sender: string;
@@ -26,7 +28,7 @@ export interface ExportedMessage extends Draft {
 }
 
 /** A payload can have 1 MiB. */
-const READ_AHEAD = 100;
+export const READ_AHEAD = 100;
 
 export async function* exportMessages(
   engine: Engine,
@@ -61,5 +63,13 @@ async function exported(engine: Engine, id: string, covers: Picker['covers']): P
   if (!payload) return exported(engine, id, covers);
   const { conversation, status, component, origin, deathKind: kind, error } = message;
   const about = { status, component, sender: origin.sender, sentAt: origin.sentAt, kind };
-  return { id, conversation, ...payload, digest: message.payload.digest, ...about, error: error && headline(error) };
+  return {
+    id,
+    conversation,
+    ...payload,
+    digest: message.payload.digest,
+    revision: revisionOf(message),
+    ...about,
+    error: error && headline(error),
+  };
 }

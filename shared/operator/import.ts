@@ -3,7 +3,7 @@ import { chunked } from '../core/chunked.ts';
 import { InvalidInputError } from '../core/errors.ts';
 import { importDead, isSameMessage } from '../core/import.ts';
 import { SQS } from '../core/limits.ts';
-import { MINUTE, type Place, queueName } from '../core/settings.ts';
+import { MINUTE, type Place, queueName, SECOND } from '../core/settings.ts';
 import { flush } from '../engine/effects.ts';
 import type { Engine } from '../engine/engine.ts';
 import { InfrastructureError } from '../engine/faults.ts';
@@ -11,6 +11,15 @@ import { allFinished } from '../engine/together.ts';
 import { View } from '../engine/view.ts';
 import type { Delivery } from '../ports.ts';
 import { Bulk, type BulkOptions, type Report } from './bulk.ts';
+import { pause } from './pace.ts';
+
+export interface ImportReport extends Report {
+  /** What the source still holds, by SQS's estimate, hidden and delayed messages included. Keep it until this is 0. */
+  readonly left: number;
+}
+
+/** SQS can answer a receive with nothing while it has messages, and its counts can lag by a minute. */
+const EMPTY_ROUNDS = { atLeast: 3, atMost: 60 } as const;
 
 /** After a kill, what had been received and not yet deleted comes back this much later. */
 const HIDE_MS = 2 * MINUTE;
@@ -23,7 +32,7 @@ export async function importQueue(
   url: string,
   options: BulkOptions,
   inputUrl?: string,
-): Promise<Report> {
+): Promise<ImportReport> {
   const { queues, clock, settings } = engine.ports;
   const source = { url };
   const name = nameIn(url);
@@ -36,10 +45,14 @@ export async function importQueue(
     );
   }
   const bulk = new Bulk(clock, options);
-  const { visible } = await queues.depth(source);
+  const held = async () => {
+    const { visible, delayed, inFlight } = await queues.depth(source);
+    return visible + delayed + inFlight;
+  };
+  let remaining = await held();
   const { limit = Number.POSITIVE_INFINITY, rate = Number.POSITIVE_INFINITY } = options;
   // Even a look would raise the receive counts, so a dry run goes by SQS's estimate.
-  if (options.dryRun) return { ...bulk.report, done: Math.min(visible, limit) };
+  if (options.dryRun) return { ...bulk.report, done: Math.min(remaining, limit), left: Math.max(remaining - limit, 0) };
 
   /** By SQS id. They stay hidden until the end, so that each is met once. */
   const left = new Map<string, Delivery>();
@@ -69,13 +82,23 @@ export async function importQueue(
   }
 
   // No more are received than can be dealt with in ten seconds, long before they would come back.
-  const receivers = Math.ceil(Math.min(bulk.batchSize, visible + 1, limit, 10 * rate) / SQS.maxBatch);
+  const receivers = () => Math.ceil(Math.min(bulk.batchSize, remaining + 1, limit, 10 * rate) / SQS.maxBatch);
+  const met = () => bulk.report.done + bulk.report.skipped + left.size;
   try {
-    await allFinished(Array.from({ length: receivers }, receiveAndImport));
+    for (let emptyRounds = 0; ; ) {
+      const before = met();
+      await allFinished(Array.from({ length: receivers() }, receiveAndImport));
+      remaining = Math.max(await held(), left.size);
+      emptyRounds = met() > before ? 1 : emptyRounds + 1;
+      // After a failure the source cannot become empty, so its count is not worth waiting for.
+      const rounds = remaining > 0 && left.size === 0 ? EMPTY_ROUNDS.atMost : EMPTY_ROUNDS.atLeast;
+      if (!bulk.open || undeleted > 0 || emptyRounds >= rounds) break;
+      if (remaining > left.size) await pause(clock, SECOND, options.signal);
+    }
   } finally {
     for (const batch of chunked([...left.values()], SQS.maxBatch)) await queues.reveal(source, batch);
   }
-  if (undeleted === 0) return bulk.report;
+  if (undeleted === 0) return { ...bulk.report, left: remaining };
   throw new InfrastructureError(
     `${bulk.report.done} messages were imported, but some could not be deleted from ${name}. Check that you have sqs:DeleteMessage there, and import again: none is taken twice.`,
   );

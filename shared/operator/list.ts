@@ -7,6 +7,7 @@ import { queueName } from '../core/settings.ts';
 import { type ShelfWalk, walkShelves } from '../engine/shelves.ts';
 import type { Page, Ports } from '../ports.ts';
 import { checkCount } from './pace.ts';
+import { listedRevisionOf } from './seen.ts';
 
 export interface PageOptions {
   /** @default 50 */
@@ -23,6 +24,8 @@ export interface ListedMessage extends MessageSummary {
   readonly queue: string | undefined;
   /** The key of its group. */
   readonly cause: string;
+  /** Give it to an order, which then holds only if the message is still as it is here. */
+  readonly revision: string;
 }
 
 export interface Group extends Cause {
@@ -60,7 +63,7 @@ export async function listMessages(
   const entries = page.entries.map(({ summary }) => {
     const place = queueOf(summary);
     const queue = place === undefined ? undefined : queueName(ports.settings.application, place);
-    return { ...summary, queue, cause: causeOf(summary).key };
+    return { ...summary, queue, cause: causeOf(summary).key, revision: listedRevisionOf(summary) };
   });
   return { entries, cursor: page.cursor };
 }

@@ -1,17 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
-import { OrderRefusedError } from '../core/errors.ts';
 import type { DeathKind } from '../core/events.ts';
 import { queueOf } from '../core/filter.ts';
 import type { HistoryEntry, MessageItem, PayloadRef } from '../core/items.ts';
 import { keys, summaryOf } from '../core/layout.ts';
 import { attributesFrom, isMessageId, type Payload } from '../core/message.ts';
-import { editByOrder } from '../core/orders.ts';
+import { editByOrder, move } from '../core/orders.ts';
 import type { Reason } from '../core/reason.ts';
 import { queueName } from '../core/settings.ts';
 import type { Engine } from '../engine/engine.ts';
 import { View } from '../engine/view.ts';
 import type { Edit } from '../player/component.ts';
-import { order, UnknownMessageError } from './orders.ts';
+import { tidyDeadQueue } from './mover.ts';
+import { order, type Rule, UnknownMessageError } from './orders.ts';
+import { checkUnchanged, revisionOf } from './seen.ts';
 
 /** All that is known of one message. A committed or erased one has only its status and history. */
 export interface MessageDetail extends Partial<Payload> {
@@ -32,8 +33,8 @@ export interface MessageDetail extends Partial<Payload> {
   readonly hookError?: Reason | undefined;
   /** What arrived, if it has been edited since. */
   readonly original?: Payload | undefined;
-  /** Changes with each edit. */
-  readonly revision?: string;
+  /** Give it to an order or an edit, which then holds only if the message is still as it is here. */
+  readonly revision: string;
 }
 
 /** Reads a message, and changes nothing. */
@@ -43,7 +44,8 @@ export async function showMessage(engine: Engine, id: string): Promise<MessageDe
   const { message } = await view.situationOf({ id });
   if (!message) throw new UnknownMessageError(id);
   const { status, conversation, history = [] } = message;
-  if (message.type === 'receipt') return { id, status, conversation, history };
+  const revision = revisionOf(message);
+  if (message.type === 'receipt') return { id, status, conversation, revision, history };
 
   const read = (ref: PayloadRef | undefined) => ref && view.payload(keys.message(id), ref);
   const [payload, original] = await Promise.all([read(message.payload), read(message.original)]);
@@ -64,27 +66,32 @@ export async function showMessage(engine: Engine, id: string): Promise<MessageDe
     hookError: message.hookError,
     ...payload,
     original,
-    revision: message.payload.key,
+    revision,
     history,
   };
 }
 
 export interface MessageEdit extends Edit {
-  /** From `show`. With it, the edit is refused if somebody else has edited the message since. */
+  /** From `show`. With it, the edit is refused if the message has changed since. */
   readonly revision?: string | undefined;
+  /** Also replays it, in the same write, so that nobody can come between the two. */
+  readonly replay?: boolean | undefined;
 }
 
 /** Resolves to false when the message already was that way. */
 export async function editMessage(engine: Engine, id: string, change: MessageEdit, by: string): Promise<boolean> {
   const { body = '', attributes = {}, revision } = await showMessage(engine, id);
   const payload = { body: change.body ?? body, attributes: attributesFrom(change.attributes ?? attributes) };
-  return order(engine, id, (current, moment) => {
+  const rule: Rule = (current, moment) => {
+    // What the edit leaves as it is comes from our own read.
+    checkUnchanged(current.message, revision);
     const edited = editByOrder(current, payload, by, moment);
-    if (current.message.payload.key !== revision || (change.revision ?? revision) !== revision) {
-      throw new OrderRefusedError('Somebody else has edited it meanwhile. Look at it again first.');
-    }
-    return isSamePayload(payload, { body, attributes }) ? undefined : edited;
-  });
+    if (isSamePayload(payload, { body, attributes })) return undefined;
+    return change.replay ? move(edited, 'input', by, moment) : edited;
+  };
+  const edited = await order(engine, id, rule, { seen: change.revision });
+  if (edited && change.replay) await tidyDeadQueue(engine, {});
+  return edited;
 }
 
 /** As JSON has them, so that a field which is undefined equals one that is missing. */

@@ -1,27 +1,30 @@
 import { InvalidInputError, OrderRefusedError } from '../core/errors.ts';
 import { hasRung } from '../core/ladder.ts';
-import { discardByOrder, move } from '../core/orders.ts';
+import { discardByOrder, eraseReceipt, move } from '../core/orders.ts';
 import { trimmed } from '../core/reason.ts';
 import { queueName, type Rung, SECOND } from '../core/settings.ts';
 import type { Engine } from '../engine/engine.ts';
 import { sweepDeadQueue } from '../engine/sweep.ts';
 import { readSwitch } from '../engine/switch.ts';
-import { Bulk, type BulkOptions, type Report, type Task } from './bulk.ts';
-import { order, type Rule } from './orders.ts';
+import { Bulk, type BulkOptions, type Report } from './bulk.ts';
+import { type OrderOptions, order, type Rule } from './orders.ts';
 import { pause } from './pace.ts';
-import { pickerFor, type Selection } from './selection.ts';
+import { ChangedError } from './seen.ts';
+import { isOne, named, type Picked, pickerFor, type Selection } from './selection.ts';
 
 export interface OrderReport extends Report {
   /** Copies in the SQS dead queue whose message is no longer dead. The supervisor removes what is left. */
   readonly copiesLeft: number;
   /** After a replay or move: whether the queue was off, so that nothing plays yet. */
   readonly queueOff?: boolean;
+  /** After a replay or move: how many of kind `id-conflict` or `out-of-order` it left, as nobody had asked for them. */
+  readonly leftOut?: number;
 }
 
 export interface DiscardOptions extends BulkOptions {
   /** Kept in the history and announced, up to 1,000 characters. */
   readonly reason: string;
-  /** Also removes the payload, for good. */
+  /** Also removes the payload and the text of every error, for good. */
   readonly erase?: boolean | undefined;
 }
 
@@ -32,42 +35,71 @@ export async function moveMessages(engine: Engine, selection: Selection, to: Run
     throw new OrderRefusedError(`${queueName(application, to)} is not one of this ladder's queues. Use ${rungs}.`);
   }
   const { on } = await readSwitch(engine);
-  const report = await orderAll(engine, selection, (current, moment) => move(current, to, by, moment), options);
+  const report = await orderAll(
+    engine,
+    selection,
+    { rule: (current, moment) => move(current, to, by, moment), replays: true },
+    options,
+  );
   return { ...report, queueOff: !on };
 }
 
 export async function discardMessages(engine: Engine, selection: Selection, by: string, options: DiscardOptions) {
   if (!options.reason?.trim()) throw new InvalidInputError('Give a reason for discarding.');
-  const what = { by, reason: trimmed(options.reason, 1000), erase: options.erase };
+  const { erase } = options;
+  const what = { by, reason: trimmed(options.reason, 1000) };
   // Discarding the head of a line releases the next message, which would then play before its own turn to be discarded.
   const backwards = engine.ports.settings.fifo;
-  return orderAll(engine, selection, (current, moment) => discardByOrder(current, what, moment), options, backwards);
+  const rule: Rule = (current, moment) => discardByOrder(current, { ...what, erase }, moment);
+  const onReceipt: Command['onReceipt'] = erase ? (receipt, moment) => eraseReceipt(receipt, what, moment) : undefined;
+  return orderAll(engine, selection, { rule, onReceipt, backwards }, options);
+}
+
+interface Command extends Pick<OrderOptions, 'onReceipt'> {
+  readonly rule: Rule;
+  /** It plays messages again. */
+  readonly replays?: boolean;
+  /** It takes the last sent first. */
+  readonly backwards?: boolean;
 }
 
 async function orderAll(
   engine: Engine,
   selection: Selection,
-  rule: Rule,
+  { rule, onReceipt, replays, backwards }: Command,
   options: BulkOptions,
-  backwards = false,
 ): Promise<OrderReport> {
   const { dryRun, limit } = options;
   const bulk = new Bulk(engine.ports.clock, options);
-  if (typeof selection === 'string') {
-    const changed = await order(engine, selection, rule, { dryRun });
-    await bulk.take({ id: selection }, async () => changed);
+  let leftOut = 0;
+  if (isOne(selection)) {
+    const { id, seen } = named(selection);
+    const outcome = order(engine, id, rule, { seen, onReceipt, dryRun });
+    // A refusal is thrown, but a change is reported as it is for many.
+    await outcome.catch((error: unknown) => {
+      if (!(error instanceof ChangedError)) throw error;
+    });
+    await bulk.take({ id }, () => outcome);
   } else {
-    const { pick, covers } = pickerFor(engine, selection);
-    const tasks = backwards && limit ? firstReversed(pick(false, limit), limit) : pick(backwards, limit);
-    await bulk.run(tasks, ({ id }) => order(engine, id, rule, { covers, dryRun }));
+    const { pick, covers, leavesOut } = pickerFor(engine, selection);
+    async function* wanted(newestFirst?: boolean) {
+      for await (const picked of pick(newestFirst, limit)) {
+        if (replays && leavesOut(picked)) leftOut++;
+        else yield picked;
+      }
+    }
+    const tasks = backwards && limit ? firstReversed(wanted(), limit) : wanted(backwards);
+    await bulk.run<Target>(tasks, ({ id, seen }) => order(engine, id, rule, { seen, covers, onReceipt, dryRun }));
   }
-  return { ...bulk.report, copiesLeft: await tidyDeadQueue(engine, options) };
+  return { ...bulk.report, ...(replays && { leftOut }), copiesLeft: await tidyDeadQueue(engine, options) };
 }
 
+type Target = Pick<Picked, 'id' | 'conversation' | 'seen'>;
+
 /** A limit means the first that were sent, in whichever direction they are then taken. */
-async function* firstReversed(tasks: AsyncIterable<Task>, limit: number): AsyncGenerator<Task> {
-  const first: Task[] = [];
-  for await (const { id, conversation } of tasks) if (first.push({ id, conversation }) === limit) break;
+async function* firstReversed(tasks: AsyncIterable<Target>, limit: number): AsyncGenerator<Target> {
+  const first: Target[] = [];
+  for await (const { id, conversation, seen } of tasks) if (first.push({ id, conversation, seen }) === limit) break;
   yield* first.reverse();
 }
 

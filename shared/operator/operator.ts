@@ -6,10 +6,10 @@ import { trimmed } from '../core/reason.ts';
 import type { Place, Rung } from '../core/settings.ts';
 import { Engine } from '../engine/engine.ts';
 import type { Page, Ports } from '../ports.ts';
-import type { BulkOptions, Report } from './bulk.ts';
+import type { BulkOptions } from './bulk.ts';
 import { type ConversationDetail, endByOrder, reopenByOrder, showConversation } from './conversations.ts';
 import { type ExportedMessage, exportMessages } from './export.ts';
-import { importQueue } from './import.ts';
+import { type ImportReport, importQueue } from './import.ts';
 import {
   type Groups,
   groupMessages,
@@ -21,7 +21,7 @@ import {
 import { editMessage, type MessageDetail, type MessageEdit, showMessage } from './messages.ts';
 import { type DiscardOptions, discardMessages, moveMessages, type OrderReport } from './mover.ts';
 import { disableQueue, enableQueue } from './queue.ts';
-import { type Preview, preview, type Selection } from './selection.ts';
+import { type Preview, type PreviewOptions, preview, type Selection } from './selection.ts';
 import { type Drafts, type SendOptions, type SendReport, sendDrafts } from './send.ts';
 import { type Status, statusOf } from './status.ts';
 import { type Happening, type WatchOptions, watch } from './watch.ts';
@@ -41,9 +41,12 @@ export interface Operator {
   /** All that is known of one message. It changes nothing. */
   show(id: string): Promise<MessageDetail>;
   /** Counts what an order would touch, by cause, for a confirmation and for the total of its progress. */
-  preview(selection: Selection, options?: Pick<BulkOptions, 'limit' | 'signal'>): Promise<Preview>;
+  preview(selection: Selection, options?: PreviewOptions): Promise<Preview>;
 
-  /** Moves messages to the input queue with a fresh budget of attempts, the first sent first. */
+  /**
+   * Moves messages to the input queue with a fresh budget of attempts, the first sent first. Like `move`, it takes
+   * the kinds `id-conflict` and `out-of-order` only by id or by `kind`.
+   */
   replay(selection: Selection, options?: BulkOptions): Promise<OrderReport>;
   /** Moves messages to a queue of the ladder. Their next attempt is now, and they climb on from there. */
   move(selection: Selection, options: BulkOptions & { readonly to: Rung }): Promise<OrderReport>;
@@ -54,12 +57,12 @@ export interface Operator {
   /** Replaces the body, the attributes or both, and keeps the original. Resolves to false when nothing differs. */
   edit(id: string, change: MessageEdit): Promise<boolean>;
 
-  /** Checks every message, then sends them. One that is dead or discarded here is replayed. */
+  /** Checks every message, then sends them. One that is dead or discarded here is replayed, and a changed export is edited. */
   send(messages: Drafts, options?: SendOptions): Promise<SendReport>;
   /** Whole messages, the first sent first, in a form that `send` takes. It changes nothing. */
   export(selection: Selection, options?: Pick<BulkOptions, 'limit' | 'signal'>): AsyncIterable<ExportedMessage>;
   /** Takes over an ordinary dead-letter queue's messages as dead ones. `fromQueue` is a name, an ARN or a URL. */
-  import(options: BulkOptions & { readonly fromQueue: string }): Promise<Report>;
+  import(options: BulkOptions & { readonly fromQueue: string }): Promise<ImportReport>;
   /** Failures and moves as they happen, until the signal or the loop ends it. */
   watch(options?: WatchOptions): AsyncIterable<Happening>;
 
@@ -72,16 +75,24 @@ export interface Operator {
   /** Discards its waiting messages and removes its state. Resolves to false when it had already ended. */
   endConversation(
     handle: string,
-    ending?: { readonly error?: ConversationError | undefined; readonly cleanup?: boolean | undefined },
+    ending?: {
+      readonly error?: ConversationError | undefined;
+      readonly cleanup?: boolean | undefined;
+      readonly revision?: string | undefined;
+    },
   ): Promise<boolean>;
   /** Lets an ended conversation's handle be used again, with no state. */
-  reopenConversation(handle: string): Promise<void>;
+  reopenConversation(handle: string, options?: { readonly revision?: string | undefined }): Promise<void>;
 
   /**
    * Resolves to false when nothing changed. `ifOffFor` takes the `messageId` of a `Queue Disabled` event, so that a
    * late or repeated event cannot turn on a queue that has since been turned off for another reason.
+   * `offSince` takes `changed.at` from `status`, and refuses if the queue has been turned off again since.
    */
-  enableQueue(options?: { readonly ifOffFor?: string | undefined }): Promise<boolean>;
+  enableQueue(options?: {
+    readonly ifOffFor?: string | undefined;
+    readonly offSince?: number | undefined;
+  }): Promise<boolean>;
   /** Sends still succeed, and wait. Resolves to false when somebody had already turned it off. */
   disableQueue(options?: { readonly reason?: string | undefined }): Promise<boolean>;
 }
@@ -125,9 +136,9 @@ export function operatorOver(findPorts: () => Promise<Ports>, name: string, fact
     listConversations: async (options = {}) => listConversations(await findPorts(), options),
     showConversation: async (handle, { limit } = {}) => showConversation(await engine(), handle, limit),
     endConversation: async (handle, ending = {}) => endByOrder(await engine(), handle, ending, by),
-    reopenConversation: async (handle) => reopenByOrder(await engine(), handle),
+    reopenConversation: async (handle, { revision } = {}) => reopenByOrder(await engine(), handle, revision),
 
-    enableQueue: async ({ ifOffFor } = {}) => enableQueue(await engine(), by, ifOffFor),
+    enableQueue: async ({ ifOffFor, offSince } = {}) => enableQueue(await engine(), by, ifOffFor, offSince),
     disableQueue: async ({ reason } = {}) => disableQueue(await engine(), by, reason),
   };
 }

@@ -1,12 +1,13 @@
 import type { Case, Decision, Moment, Situation } from '../core/decision.ts';
 import { OrderRefusedError } from '../core/errors.ts';
-import type { MessageItem } from '../core/items.ts';
+import type { MessageItem, Receipt } from '../core/items.ts';
 import { isMessageId } from '../core/message.ts';
 import { reasonFor } from '../core/reason.ts';
 import { flush } from '../engine/effects.ts';
 import type { Engine } from '../engine/engine.ts';
 import { InfrastructureError } from '../engine/faults.ts';
 import { View } from '../engine/view.ts';
+import { checkUnchanged } from './seen.ts';
 
 /** No message has this id, or it finished so long ago that it is forgotten. */
 export class UnknownMessageError extends Error {
@@ -19,6 +20,15 @@ export class UnknownMessageError extends Error {
 
 export type Rule = (current: Case, moment: Moment) => Decision | undefined;
 
+export interface OrderOptions {
+  /** The revision that the order's giver saw, or when they saw the message. */
+  readonly seen?: string | number | undefined;
+  readonly covers?: (message: MessageItem | undefined) => boolean;
+  /** Without it, an order for a message that has only a receipt is refused. */
+  readonly onReceipt?: ((receipt: Receipt, moment: Moment) => Decision | undefined) | undefined;
+  readonly dryRun?: boolean | undefined;
+}
+
 /**
  * Applies one of the core's orders to one message, and sends what it causes. The rule is asked again if the
  * message changes meanwhile. Resolves to false when the rule saw nothing to do, or `covers` turned the message down.
@@ -27,12 +37,14 @@ export async function order(
   engine: Engine,
   id: string,
   rule: Rule,
-  { covers, dryRun }: { covers?: (message: MessageItem | undefined) => boolean; dryRun?: boolean | undefined } = {},
+  { seen, covers, onReceipt, dryRun }: OrderOptions = {},
 ): Promise<boolean> {
   if (!isMessageId(id)) throw new UnknownMessageError(id);
   const decide = ({ message, conversation }: Situation, moment: Moment) => {
+    checkUnchanged(message, seen);
     if (covers && !covers(message)) return undefined;
     if (!message) throw new UnknownMessageError(id);
+    if (message.type === 'receipt' && onReceipt) return onReceipt(message, moment);
     if (message.type === 'receipt') throw new OrderRefusedError(`It is already ${message.status}.`);
     return rule({ message, conversation }, moment);
   };

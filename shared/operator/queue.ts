@@ -6,6 +6,7 @@ import { trimmed } from '../core/reason.ts';
 import { flush } from '../engine/effects.ts';
 import type { Engine } from '../engine/engine.ts';
 import { View } from '../engine/view.ts';
+import { checkSwitchUnchanged } from './seen.ts';
 
 /** It takes the place of a poison message as the reason. Resolves to false when somebody had already turned it off. */
 export function disableQueue(engine: Engine, by: string, reason = 'Turned off by hand.'): Promise<boolean> {
@@ -16,8 +17,9 @@ export function disableQueue(engine: Engine, by: string, reason = 'Turned off by
 }
 
 /** Resolves to false when the queue was already on, or is off for another reason than the message named. */
-export function enableQueue(engine: Engine, by: string, ifOffFor?: string): Promise<boolean> {
+export function enableQueue(engine: Engine, by: string, ifOffFor?: string, offSince?: number): Promise<boolean> {
   return turn(engine, (current, moment) => {
+    if (!current.on) checkSwitchUnchanged(current, offSince);
     const isMeant = ifOffFor === undefined || ifOffFor === current.changed?.messageId;
     return !current.on && isMeant ? turnOn(current, by, moment) : undefined;
   });

@@ -1,114 +1,177 @@
 import { InvalidInputError } from '../core/errors.ts';
-import { type MessageFilter, matches, rangeOf, statusesOf, wasThereAt } from '../core/filter.ts';
+import { isReplayedOnlyIfAsked, type MessageFilter, matches, rangeOf, statusesOf, wasThereAt } from '../core/filter.ts';
 import type { MessageItem } from '../core/items.ts';
 import { keys, type MessageSummary, rowOf, summaryOf } from '../core/layout.ts';
 import { isMessageId } from '../core/message.ts';
 import type { Engine } from '../engine/engine.ts';
 import { walkShelves } from '../engine/shelves.ts';
 import { View } from '../engine/view.ts';
-import type { Task } from './bulk.ts';
+import { type Change, MAX_PROBLEMS, type Task } from './bulk.ts';
 import { fold, type Groups } from './list.ts';
 import { checkCount } from './pace.ts';
+import { changeSince, listedRevisionOf, revisionOf, type Seen } from './seen.ts';
 
-/** One id, some ids, whatever a filter matches, or all that are dead. */
+/**
+ * One message, some, whatever a filter matches, or all that are dead. A message that is given as it was seen, with
+ * its `revision`, is skipped if it has changed since.
+ */
 export type Selection =
   | string
-  | { readonly ids: readonly string[] }
+  | Seen
+  | { readonly ids: readonly (string | Seen)[] }
   | (({ readonly filter: MessageFilter } | { readonly all: true }) & {
       /**
-       * Messages that have died since then are left alone.
+       * Messages that have died or been changed since then are left alone.
        * @default when the verb starts
        */
       readonly asOf?: number | undefined;
+      /** From `preview`: the messages that it found. No other is taken. */
+      readonly seen?: readonly Seen[] | undefined;
     });
+
+export interface PreviewOptions {
+  readonly limit?: number | undefined;
+  readonly signal?: AbortSignal | undefined;
+  /** Counts for a replay or a move, which leave some kinds out. */
+  readonly toReplay?: boolean | undefined;
+}
 
 /** What an order would touch. */
 export interface Preview extends Groups {
-  /** Give this to the order, so that it takes nothing that died later, or was sent after the last one counted. */
+  /** Give this to the order, so that it takes only what was counted, and nothing that has changed since. */
   readonly selection: Selection;
+  /** Not in `total`, because they have already changed since they were seen. The first 1,000. */
+  readonly changed: readonly Change[];
+  /** Not in `total`, because a replay leaves their kind out. */
+  readonly leftOut: number;
 }
 
 export interface Picked extends Task {
   /** Missing for an id that has no record. */
   readonly summary: MessageSummary | undefined;
+  /** As it is now. Missing for an unknown id. */
+  readonly revision: string | undefined;
+  /** The revision that the order's giver saw, or when they saw it. */
+  readonly seen: string | number | undefined;
+  /** How it has changed since, if that is known already. */
+  readonly change?: string | undefined;
 }
 
 /** A selection, fixed in time. */
 export interface Picker {
-  readonly selection: Exclude<Selection, string>;
+  readonly selection: Exclude<Selection, string | Seen>;
   /** The candidates, by when they were sent. */
   pick(newestFirst?: boolean, expected?: number): AsyncGenerator<Picked>;
   /** The index lags, so this has the last word, on the item as it really is. */
   covers(message: MessageItem | undefined): boolean;
+  /** Whether a replay or move passes over a candidate, because nobody has asked for its kind. */
+  leavesOut(picked: Picked): boolean;
 }
 
+export const isOne = (selection: Selection): selection is string | Seen =>
+  typeof selection === 'string' || 'id' in selection;
+
+export const named = (one: string | Seen): { id: string; seen: string | undefined } =>
+  typeof one === 'string' ? { id: one, seen: undefined } : { id: one.id, seen: one.revision };
+
 export function pickerFor(engine: Engine, given: Selection): Picker {
-  const selection = typeof given === 'string' ? { ids: [given] } : given;
-  if ('ids' in selection)
-    return { selection, pick: (newestFirst) => byIds(engine, selection.ids, newestFirst), covers: () => true };
+  const selection = isOne(given) ? { ids: [given] } : given;
+  if ('ids' in selection) {
+    const pick: Picker['pick'] = (newestFirst) => byIds(engine, selection.ids, newestFirst);
+    return { selection, pick, covers: () => true, leavesOut: () => false };
+  }
 
   const chosen = 'filter' in selection ? selection.filter : selection.all === true ? {} : undefined;
   if (!chosen) throw new InvalidInputError('Say which messages: by ids, by a filter, or all.');
   const status = statusesOf(chosen, 'order');
   const filter = { ...chosen, status };
-  const { asOf = engine.ports.clock.now() } = selection;
+  const { asOf = engine.ports.clock.now(), seen } = selection;
   const wanted = (summary: MessageSummary) =>
     status.some((one) => one === summary.status) && matches(summary, filter) && wasThereAt(summary, asOf);
   return {
-    selection: { filter, asOf },
+    selection: { filter, asOf, ...(seen && { seen }) },
     // A record's place on a shelf never changes, so one walk cannot meet a message twice.
     async *pick(newestFirst, expected) {
+      if (seen) return yield* byIds(engine, seen, newestFirst);
       for await (const run of walkShelves(engine.ports, status, { ...rangeOf(filter), newestFirst, expected })) {
-        for (const { summary } of run)
-          if (wanted(summary)) yield { id: summary.id, conversation: summary.conversation, summary };
+        for (const { summary } of run) {
+          const { id, conversation } = summary;
+          if (wanted(summary))
+            yield { id, conversation, summary, revision: listedRevisionOf(summary), seen: selection.asOf };
+        }
       }
     },
     covers: (message) => message?.type === 'record' && wanted(summaryOf(message)),
+    leavesOut: ({ summary, change }) => !change && filter.kind === undefined && isReplayedOnlyIfAsked(summary?.kind),
   };
 }
 
 const IDS_PER_READ = 1000;
 
-async function* byIds(engine: Engine, ids: readonly string[], newestFirst = false): AsyncGenerator<Picked> {
-  const distinct = [...new Set(ids)];
+async function* byIds(engine: Engine, ids: readonly (string | Seen)[], newestFirst = false): AsyncGenerator<Picked> {
+  const distinct = [...new Map(ids.map(named).map(({ id, seen }) => [id, seen]))];
   const found: (Picked & { order: string })[] = [];
   while (distinct.length > 0) {
     const some = distinct.splice(0, IDS_PER_READ);
     const view = new View(engine);
-    await view.load(some.filter(isMessageId).map(keys.message));
-    for (const id of some) {
+    await view.load(
+      some
+        .map(([id]) => id)
+        .filter(isMessageId)
+        .map(keys.message),
+    );
+    for (const [id, seen] of some) {
       const message = view.message(id);
-      const summary = message?.type === 'record' ? summaryOf(message) : undefined;
-      const order = (message && rowOf(message, engine.ports.settings).shelved?.order) ?? '';
-      found.push({ id, conversation: message?.conversation, summary, order });
+      found.push({
+        id,
+        conversation: message?.conversation,
+        summary: message?.type === 'record' ? summaryOf(message) : undefined,
+        revision: message && revisionOf(message),
+        seen,
+        change: message && seen !== undefined ? changeSince(message, seen) : undefined,
+        order: (message && rowOf(message, engine.ports.settings).shelved?.order) ?? '',
+      });
     }
   }
   found.sort((a, b) => (a.order === b.order ? 0 : a.order < b.order ? -1 : 1));
   yield* newestFirst ? found.reverse() : found;
 }
 
+/** A filter that finds more is held to the time of its preview, so that memory and requests stay small. */
+const MAX_SEEN = 1000;
+
 export async function preview(
   engine: Engine,
   given: Selection,
-  { limit, signal }: { readonly limit?: number | undefined; readonly signal?: AbortSignal | undefined },
+  { limit, signal, toReplay }: PreviewOptions,
 ): Promise<Preview> {
   checkCount('The limit', limit);
-  const { selection, pick } = pickerFor(engine, given);
+  const { selection, pick, leavesOut } = pickerFor(engine, given);
+  const isFilter = 'filter' in selection;
+  const found: (string | Seen)[] = [];
+  const changed: Change[] = [];
+  let leftOut = 0;
   let lastSentAt: number | undefined;
   async function* summaries() {
     let count = 0;
-    for await (const { summary } of pick(false, limit)) {
+    for await (const picked of pick(false, limit)) {
       signal?.throwIfAborted();
-      if (summary) {
-        lastSentAt = summary.sentAt;
-        yield summary;
+      const { id, summary, seen, change } = picked;
+      const revision = typeof seen === 'string' ? seen : picked.revision;
+      if (!isFilter || found.length <= MAX_SEEN) found.push(revision === undefined ? id : { id, revision });
+      lastSentAt = summary?.sentAt ?? lastSentAt;
+      if (toReplay && leavesOut(picked)) {
+        leftOut++;
+        continue;
       }
+      if (change && changed.length < MAX_PROBLEMS) changed.push({ id, message: change });
+      if (summary && !change) yield summary;
       if (++count === limit) return;
     }
   }
-  const groups = await fold(summaries(), 'filter' in selection ? selection.filter : {});
-  if (!('filter' in selection)) return { ...groups, selection: given };
-  if (lastSentAt === undefined) return { ...groups, selection: { ids: [] } };
+  const counted = { ...(await fold(summaries(), isFilter ? selection.filter : {})), changed, leftOut };
+  if (!isFilter) return { ...counted, selection: isOne(given) ? (found[0] ?? given) : { ids: found } };
+  const seen = found.length <= MAX_SEEN ? found.filter((one) => typeof one !== 'string') : undefined;
   // Otherwise a limit would go on to unseen messages when somebody else has taken those that were counted.
-  return { ...groups, selection: { ...selection, filter: { ...selection.filter, sentBefore: lastSentAt } } };
+  return { ...counted, selection: { ...selection, filter: { ...selection.filter, sentBefore: lastSentAt }, seen } };
 }

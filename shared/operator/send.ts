@@ -1,16 +1,29 @@
 import { createHash } from 'node:crypto';
+import { pMapIterable, pMapSkip } from 'p-map';
 import { InvalidInputError } from '../core/errors.ts';
-import type { MessageItem } from '../core/items.ts';
+import type { MessageItem, MessageRecord } from '../core/items.ts';
 import { keys } from '../core/layout.ts';
 import { digestOf, type Payload } from '../core/message.ts';
-import { checkDraft, type Draft, givenIdOf, payloadOf, sendAgain, underId } from '../core/resend.ts';
+import { editByOrder, move } from '../core/orders.ts';
+import {
+  checkDraft,
+  type Draft,
+  givenIdOf,
+  idIsTaken,
+  isCopyOf,
+  matchesReceipt,
+  payloadOf,
+  underId,
+} from '../core/resend.ts';
 import type { Engine } from '../engine/engine.ts';
 import { InfrastructureError } from '../engine/faults.ts';
 import { View } from '../engine/view.ts';
-import { Bulk, type BulkOptions } from './bulk.ts';
+import { Bulk, type BulkOptions, type Task } from './bulk.ts';
+import { READ_AHEAD } from './export.ts';
 import { isSamePayload } from './messages.ts';
 import { type OrderReport, tidyDeadQueue } from './mover.ts';
 import { order, type Rule } from './orders.ts';
+import { ChangedError, checkUnchanged, entriesSince, revisionOf } from './seen.ts';
 
 /** `label` says where a draft came from, such as "Line 7", for the error that names it. */
 type Labelled = Draft & { readonly label?: string | undefined };
@@ -25,13 +38,15 @@ export interface SendOptions extends BulkOptions {
   readonly onChecked?: ((count: number) => void) | undefined;
 }
 
-/** `done` is the sum of `sent` and `replayed`. `skipped` have ids that are finished or under way. */
+/** `done` is the sum of `sent`, `replayed` and `editedInPlace`. `skipped` are finished or under way already. */
 export interface SendReport extends OrderReport {
   readonly sent: number;
   /** They were dead or discarded here. */
   readonly replayed: number;
   /** Those of `replayed` that had been changed since their export. */
   readonly edited: number;
+  /** They were waiting or parked, and had been changed since their export. They keep their place. */
+  readonly editedInPlace: number;
 }
 
 export async function sendDrafts(
@@ -49,22 +64,60 @@ export async function sendDrafts(
 
   // The same input gets the same ids, so a send that was cut short can simply be run again.
   const prefix = newIds ? chance.token() : digest;
-  async function* tasks() {
+  async function* tasks(): AsyncGenerator<SendTask> {
     let index = 0;
     for await (const draft of read()) {
-      const id = (newIds ? undefined : givenIdOf(draft)) ?? `${prefix}-${index + 1}`;
-      index++;
-      yield { id, conversation: draft.conversation, draft };
+      if (index++ === options.limit) return;
+      const given = newIds ? undefined : givenIdOf(draft);
+      yield {
+        id: given ?? `${prefix}-${index}`,
+        isIdOurs: given === undefined,
+        index,
+        conversation: draft.conversation,
+        draft,
+      };
     }
   }
-  const counts = { sent: 0, replayed: 0, edited: 0 };
-  const report = await bulk.run(tasks(), async ({ id, draft }) => {
-    const outcome = await sendOne(engine, id, draft, by, options);
+  const counts = { sent: 0, replayed: 0, edited: 0, editedInPlace: 0 };
+  async function work(task: SendTask) {
+    const outcome = await sendOne(engine, task, by, options);
     if (outcome === 'edited') counts.replayed++;
     if (outcome) counts[outcome]++;
     return outcome !== undefined;
-  });
+  }
+
+  // A replay releases the messages that are parked behind it, so those must have their corrections first.
+  const takenFirst = new Set<number>();
+  async function* parked() {
+    for await (const task of pMapIterable(tasks(), (task) => ifParked(engine, task), { concurrency: READ_AHEAD })) {
+      if ('thrown' in task) throw task.thrown;
+      takenFirst.add(task.index);
+      yield task;
+    }
+  }
+  async function* others() {
+    for await (const task of tasks()) if (!takenFirst.has(task.index)) yield task;
+  }
+  if (settings.fifo) await bulk.run(parked(), work);
+  const report = await bulk.run(others(), work);
   return { ...report, ...counts, copiesLeft: counts.replayed > 0 ? await tidyDeadQueue(engine, options) : 0 };
+}
+
+interface SendTask extends Task {
+  readonly draft: Draft;
+  readonly index: number;
+  /** The id was made from the whole input, so whatever has it is this very message. */
+  readonly isIdOurs: boolean;
+}
+
+/** A failure is passed on as a value, so that it is thrown in its turn and not while the caller is busy. */
+async function ifParked(engine: Engine, task: SendTask) {
+  if (task.isIdOurs || task.draft.digest === undefined) return pMapSkip;
+  const view = new View(engine);
+  return view.load([keys.message(task.id)]).then(
+    () => (view.message(task.id)?.status === 'parked' ? task : pMapSkip),
+    (thrown: unknown) => ({ thrown }),
+  );
 }
 
 async function checkAll(drafts: AsyncIterable<Labelled> | Iterable<Labelled>, fifo: boolean, newIds = false) {
@@ -96,17 +149,16 @@ function checkUnique(draft: Draft, digestsById: Map<string, string>): void {
   digestsById.set(id, digest);
 }
 
-const canComeBack = (message: MessageItem | undefined) =>
-  message?.type === 'record' && (message.status === 'dead' || message.status === 'discarded');
+const canComeBack = ({ status }: MessageRecord) => status === 'dead' || status === 'discarded';
 
-/** The player would silently drop most messages whose id it knows, so those are dealt with here, and reported. */
+/** The player would drop most messages whose id it knows, so those are dealt with here, and reported. */
 async function sendOne(
   engine: Engine,
-  id: string,
-  draft: Draft,
+  task: SendTask,
   by: string,
   options: SendOptions,
-): Promise<'sent' | 'replayed' | 'edited' | undefined> {
+): Promise<'sent' | 'replayed' | 'edited' | 'editedInPlace' | undefined> {
+  const { id, draft, isIdOurs } = task;
   const { dryRun, newIds } = options;
   const view = new View(engine);
   await view.load([keys.message(id)]);
@@ -115,19 +167,44 @@ async function sendOne(
     if (!dryRun) await sendNew(engine, underId(draft, id, newIds), draft.conversation ?? digestOf(id));
     return 'sent';
   }
-  if (known.type === 'receipt' || !canComeBack(known)) return undefined;
-
-  let changed = false;
-  if (draft.digest === known.payload.digest) {
-    const exported = await view.payload(keys.message(id), known.payload);
-    if (!exported) return sendOne(engine, id, draft, by, options);
-    changed = !isSamePayload(payloadOf(draft), exported);
+  const { conversation = draft.conversation } = known;
+  if ((draft.conversation ?? conversation) !== conversation) throw idIsTaken(known, 'conversation');
+  if (known.status === 'discarded') checkUnchanged(known, draft.revision);
+  if (known.type === 'receipt') {
+    if (isIdOurs || matchesReceipt(draft, known)) return undefined;
+    throw idIsTaken(known, 'body');
   }
-  const rule: Rule = (current, moment) =>
-    sendAgain(current, draft, changed && current.message.payload.key === known.payload.key, by, moment);
-  if (!(await order(engine, id, rule, { covers: canComeBack, dryRun }))) return undefined;
-  return changed ? 'edited' : 'replayed';
+
+  const [payload, original] = await Promise.all(
+    [known.payload, known.original ?? known.payload].map((ref) => view.payload(keys.message(id), ref)),
+  );
+  if (!payload || !original) return sendOne(engine, task, by, options);
+  const corrects =
+    draft.digest === known.payload.digest &&
+    !isSamePayload(payloadOf(draft), payload) &&
+    !wasEditedSince(known, draft.revision);
+  if (!corrects && !isCopyOf(draft, id, payload) && !isCopyOf(draft, id, original)) throw idIsTaken(known, 'body');
+  const replays = canComeBack(known);
+  if (!corrects && !replays) return undefined;
+
+  const rule: Rule = (current, moment) => {
+    const corrected = corrects ? editByOrder(current, payloadOf(draft), by, moment) : current;
+    return replays ? move(corrected, 'input', by, moment) : corrected;
+  };
+  try {
+    await order(engine, id, rule, { seen: revisionOf(known), dryRun });
+  } catch (error) {
+    // It has changed since the read above, so all of this is decided again.
+    if (error instanceof ChangedError) return sendOne(engine, task, by, options);
+    throw error;
+  }
+  if (!replays) return 'editedInPlace';
+  return corrects ? 'edited' : 'replayed';
 }
+
+/** An export's digest is of the body alone, so it does not show an edit of the attributes. */
+const wasEditedSince = (message: MessageItem, revision: string | undefined) =>
+  revision !== undefined && entriesSince(message, revision).some(({ type }) => type === 'edited');
 
 async function sendNew(engine: Engine, payload: Payload, group: string): Promise<void> {
   const { settings, chance } = engine.ports;

@@ -107,7 +107,12 @@ test('an old dead-letter queue is imported, exported, purged, corrected and sent
   expect(attributes).toEqual({ trace: { dataType: 'Binary', binaryValue: 'AP8=' } });
 
   expect(await json('purge Desk --reason tidying --yes')).toMatchObject({ done: 1 });
-  const corrected = { input: `\uFEFF${exported.replace('\\"seven\\"', '7')}\r\n\r\n` };
+  expect(await command('send Desk', { input: exported })).toMatchObject({
+    exitCode: 4,
+    stdout: expect.stringContaining('tidying'),
+  });
+  const again = await ok('export Desk --kind imported --status discarded');
+  const corrected = { input: `\uFEFF${again.replace('\\"seven\\"', '7')}\r\n\r\n` };
   expect(await json('send Desk', corrected)).toMatchObject({ sent: 0, replayed: 1, edited: 1 });
   await expect.poll(async () => (await desk.show(id)).status).toBe('committed');
 });

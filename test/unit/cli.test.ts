@@ -47,6 +47,13 @@ describe('a file to send', () => {
     await expect(read(content)).rejects.toThrow(message);
   });
 
+  test.each(['constructor', 'prototype', '__proto__', '\\u005f_proto__'])('keeps the key %s', async (key) => {
+    const name = JSON.parse(`"${key}"`);
+    const [draft] = await read(`{"body":{"${key}":{"n":1.10},"s":"\\"__proto__\\":"},"attributes":{"${key}":"x"}}`);
+    expect(draft.body).toBe(`{"${name}":{"n":1.10},"s":"\\"__proto__\\":"}`);
+    expect(Object.entries(draft.attributes)).toEqual([[name, 'x']]);
+  });
+
   test('may hold bare bodies', async () => {
     expect(await read('{"price":1.10}\n"plain"', true)).toEqual([{ body: '{"price":1.10}' }, { body: 'plain' }]);
   });
@@ -105,7 +112,16 @@ describe('the arguments', () => {
 test('a send under new ids that was cut short does not advise a second run', async () => {
   let said = '';
   const session = { answer: async (_, lines) => (said = lines().join('\n')) };
-  const report = { done: 1, sent: 1, replayed: 0, skipped: 0, failed: 0, problems: [], stopped: 'aborted' };
+  const report = {
+    done: 1,
+    sent: 1,
+    replayed: 0,
+    skipped: 0,
+    failed: 0,
+    problems: [],
+    changed: [],
+    stopped: 'aborted',
+  };
   const stubbed = { ...session, interruptible: () => undefined, operator: () => ({ send: async () => report }) };
   await send(stubbed, 'App', import.meta.filename, { newIds: true });
   expect(said).toMatch(/interrupted\. Another run .* a second time\.$/);

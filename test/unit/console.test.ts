@@ -43,6 +43,22 @@ const application = 'App';
 const DISCARD_A = { application, selection: 'a', total: 1, reason: 'test' };
 const REPLAY_ALL = { application, selection: { all: true }, total: 3, to: 'input' };
 
+it('skips what a colleague has discarded since it was selected, and says who and why', async () => {
+  const { app, call, job } = await serve();
+  const { entries } = (await call('list', { application, filter: {} })).result;
+  await app.operator.discard('b', { reason: 'refunded by hand' });
+  const ids = entries.map(({ id, revision }) => ({ id, revision }));
+  const { selection, total } = (await call('preview', { application, selection: { ids }, toReplay: true })).result;
+  await call('replay', { application, selection, total, to: 'input' });
+  await expect.poll(async () => (await job()).state).toBe('over');
+  const changed = [{ id: 'b', message: expect.stringContaining('refunded by hand') }];
+  expect([total, (await job()).report]).toMatchObject([2, { done: 2, changed }]);
+
+  const edit = { application, ...ids.find(({ id }) => id === 'b'), body: 'mended', replay: true };
+  expect(await call('edit', edit)).toMatchObject({ code: 'refused', message: changed[0].message });
+  expect(app.statusOf('b')).toBe('discarded');
+});
+
 describe('its guards', () => {
   it('refuse every verb without the token', async () => {
     const { call } = await serve();
@@ -164,9 +180,9 @@ describe('bad input', () => {
   });
 });
 
-it('keeps an edited attribute whatever its name', async () => {
+it.each(['constructor', 'prototype', '__proto__'])('keeps an edited attribute named %s', async (name) => {
   const { app, call } = await serve();
-  const attributes = { constructor: { dataType: 'String', stringValue: 'kept' } };
+  const attributes = { [name]: { dataType: 'String', stringValue: 'kept' } };
   await call('edit', { application, id: 'a', attributes });
   expect(Object.entries((await app.operator.show('a')).attributes)).toEqual(Object.entries(attributes));
 });

@@ -278,7 +278,7 @@ describe('a bulk order', () => {
     const { revision } = await operator.show('m0000');
     expect(await operator.edit('m0000', { body: 'm0000' })).toBe(false);
     await operator.edit('m0000', { body: 'theirs' });
-    await expect(operator.edit('m0000', { body: 'mine', revision })).rejects.toThrow('Somebody else');
+    await expect(operator.edit('m0000', { body: 'mine', revision })).rejects.toThrow('edited it');
   });
 });
 
@@ -336,9 +336,9 @@ describe("the dead queue's copies", () => {
 describe('send', () => {
   test('of an export replays the dead and the discarded, takes corrections, and skips the committed', async () => {
     const app = await incident(4);
-    const exported = await all(app.operator.export({ all: true }));
-    app.mend();
     await app.operator.discard('m0001', { reason: 'later' });
+    const exported = await all(app.operator.export({ ids: idsOf(4) }));
+    app.mend();
     await app.operator.replay('m0002');
     await app.settle();
     exported[3] = { ...exported[3], body: 'corrected' };

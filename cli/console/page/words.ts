@@ -34,6 +34,9 @@ export const figure = (count: number): string => count.toLocaleString('en');
 
 export const counted = (count: number, noun: string): string => `${figure(count)} ${noun}${count === 1 ? '' : 's'}`;
 
+export const leftOutNote = (count: number): string =>
+  `Left out: ${counted(count, 'message')} of kind “${KINDS['id-conflict'].name}” or “${KINDS['out-of-order'].name}”, which may repeat a commit. Check them, then select them or filter by their kind.`;
+
 export const duration = (ms: number, unitCount = 2): string => prettyMs(ms, { unitCount, secondsDecimalDigits: 0 });
 
 export const moment = (at: number): string =>

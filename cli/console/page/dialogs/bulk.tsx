@@ -4,7 +4,7 @@ import type { InputOf } from '../api.ts';
 import { order, useLook, useStatus } from '../looks.ts';
 import { Notice, type Parent, Pattern } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
-import { counted, duration, figure } from '../words.ts';
+import { counted, duration, figure, leftOutNote } from '../words.ts';
 import { type Answers, Dialog, Field, Tick } from './dialog.tsx';
 
 interface Target {
@@ -43,7 +43,7 @@ export function DiscardDialog(target: Target) {
         <input name="reason" required pattern=".*\S.*" maxLength={1000} autocomplete="off" />
       </Field>
       <Tick ticked={erase} onTick={setErase}>
-        Also erase the body. This cannot be undone.
+        Also erase the body and the errors. This cannot be undone.
       </Tick>
     </BulkDialog>
   );
@@ -54,9 +54,9 @@ interface Props extends Target, Parent {
   give(bulk: Omit<InputOf<'replay'>, 'to'>, answers: Answers): Promise<unknown>;
 }
 
-/** The order is given for the preview's selection, so it takes nothing that died after the count was shown. */
+/** The order is given for the preview's selection, so it takes nothing that has changed since it was shown. */
 function BulkDialog({ application, selection, onOrdered, verb, give, children }: Props) {
-  const look = useLook('preview', { application, selection }, 'once');
+  const look = useLook('preview', { application, selection, toReplay: verb === 'Replay' }, 'once');
   const [limit, setLimit] = useState<number>();
   const [rate, setRate] = useState<number>();
   const found = look.value?.total ?? 0;
@@ -80,6 +80,7 @@ function BulkDialog({ application, selection, onOrdered, verb, give, children }:
           {(preview) => <Causes preview={preview} />}
         </Loaded>
       </div>
+      {look.value && <PassedOver preview={look.value} />}
       {children}
       {found > 1 && (
         <div class="pair">
@@ -109,7 +110,22 @@ const Amount = ({ onAmount, ...input }: { placeholder: string; step: string; onA
 
 const CAUSES_SHOWN = 4;
 
-function Causes({ preview: { groups, total, ungrouped } }: { preview: Preview }) {
+const PassedOver = ({ preview: { changed, leftOut } }: { preview: Preview }) => (
+  <>
+    {changed.slice(0, CAUSES_SHOWN).map(({ id, message }) => (
+      <Notice key={id} tone="warn">
+        <strong>{id} is skipped.</strong> {message}
+      </Notice>
+    ))}
+    {changed.length > CAUSES_SHOWN && (
+      <Notice tone="warn">{figure(changed.length - CAUSES_SHOWN)} more had changed, and will be skipped.</Notice>
+    )}
+    {leftOut > 0 && <Notice tone="warn">{leftOutNote(leftOut)}</Notice>}
+  </>
+);
+
+function Causes({ preview: { groups, total, ungrouped, leftOut } }: { preview: Preview }) {
+  if (total === 0 && leftOut > 0) return null;
   if (total === 0) return <p class="hint">No such message is left. Somebody may have dealt with it already.</p>;
   const shown = groups.slice(0, CAUSES_SHOWN);
   const others = shown.reduce((rest, { count }) => rest - count, total);

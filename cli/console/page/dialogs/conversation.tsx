@@ -7,6 +7,8 @@ import { type Answers, Dialog, Field } from './dialog.tsx';
 interface Target {
   application: string;
   handle: string;
+  /** As it was when the dialog opened. */
+  revision: string;
 }
 
 export function EndDialog({ length, ...target }: Target & { length: number }) {

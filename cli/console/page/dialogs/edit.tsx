@@ -1,11 +1,11 @@
-import { useRef, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { order } from '../looks.ts';
 import { Diff } from '../parts/diff.tsx';
 import { attributesAsText, type Shown } from '../parts/payload.tsx';
 import { Notice } from '../parts/small.tsx';
 import { Dialog, Field, Tick } from './dialog.tsx';
 
-/** `message` is as it was when the dialog opened, so its revision stops this edit from undoing somebody else's. */
+/** `message` is as it was when the dialog opened, so its revision stops this edit from undoing what somebody else has done. */
 export function EditDialog({ application, message }: { application: string; message: Shown }) {
   const { id, revision, readable } = message;
   const isJson = readable?.kind === 'json';
@@ -16,22 +16,19 @@ export function EditDialog({ application, message }: { application: string; mess
   const [body, setBody] = useState(before.body);
   const [attributes, setAttributes] = useState(before.attributes);
   const [replay, setReplay] = useState(true);
-  const saved = useRef(false);
   const changed = { body: body !== before.body, attributes: attributes !== before.attributes };
   const dirty = changed.body || changed.attributes;
 
   async function save() {
-    if (saved.current) throw new Error('The edit is saved, but was not replayed. Close this, and replay it.');
     // What was not touched is not sent, so that it stays the same byte for byte.
     await order('edit', {
       application,
       id,
       revision,
+      replay,
       body: changed.body ? body : undefined,
       attributes: changed.attributes ? JSON.parse(attributes) : undefined,
     });
-    saved.current = true;
-    if (replay) await order('replay', { application, selection: id, total: 1, to: 'input' });
   }
 
   return (

@@ -15,8 +15,12 @@ export const TurnOffDialog = ({ application }: { application: string }) => (
   </Dialog>
 );
 
-export const TurnOnDialog = ({ application }: { application: string }) => (
-  <Dialog title={`Turn ${application} on`} confirm="Turn on" onConfirm={() => order('enableQueue', { application })}>
+export const TurnOnDialog = ({ application, offSince }: { application: string; offSince: number | undefined }) => (
+  <Dialog
+    title={`Turn ${application} on`}
+    confirm="Turn on"
+    onConfirm={() => order('enableQueue', { application, offSince })}
+  >
     <p>The messages that have been waiting will be played. Deal with the cause first.</p>
   </Dialog>
 );

@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { Job } from '../../jobs.ts';
 import { order, refresh, useLook } from '../looks.ts';
-import { counted, figure } from '../words.ts';
+import { counted, figure, leftOutNote } from '../words.ts';
 import { Link } from './link.tsx';
 import { Button } from './small.tsx';
 
@@ -27,8 +27,10 @@ export function JobTray() {
 function JobCard({ job: { id, application, verb, total, state, progress, report, error } }: { job: Job }) {
   const { done, skipped, failed } = progress;
   const over = state === 'over';
-  const troubled = failed > 0 || error !== undefined;
-  const flawless = over && !troubled && !report?.stopped && done === total;
+  const notes = report ? [...report.changed, ...report.problems] : [];
+  const changed = report?.changed.length ?? 0;
+  const troubled = failed > 0 || changed > 0 || error !== undefined;
+  const flawless = over && !troubled && !report?.stopped && !report?.leftOut && done === total;
   // If the console has gone, the shell says so.
   const tell = (name: 'stopJob' | 'dismissJob') => void order(name, { id }).catch(() => {});
   useEffect(() => (over ? refresh() : undefined), [over]);
@@ -40,7 +42,8 @@ function JobCard({ job: { id, application, verb, total, state, progress, report,
   const [doing, did] = VERBS[verb];
   const tally = [
     `${figure(done)} of ${figure(total)}`,
-    skipped > 0 && `${figure(skipped)} already dealt with`,
+    skipped > changed && `${figure(skipped - changed)} already dealt with`,
+    changed > 0 && `${figure(changed)} changed and skipped`,
     failed > 0 && `${figure(failed)} failed`,
     report?.stopped === 'aborted' && 'stopped',
     report?.stopped === 'faults' && 'stopped after repeated faults',
@@ -58,9 +61,10 @@ function JobCard({ job: { id, application, verb, total, state, progress, report,
       <progress max={total} value={done + skipped + failed} aria-label={doing} />
       <p aria-live="off">{tally.filter(Boolean).join(' · ')}</p>
       {error && <p class="why">{error.message}</p>}
-      {report && failed > 0 && (
+      {report?.leftOut ? <p>{leftOutNote(report.leftOut)}</p> : null}
+      {notes.length > 0 && (
         <ul>
-          {report.problems.slice(0, PROBLEMS_SHOWN).map(({ id, message }) => (
+          {notes.slice(0, PROBLEMS_SHOWN).map(({ id, message }) => (
             <li key={id}>
               <Link to={{ app: application, message: id }}>{id}</Link> {message}
             </li>

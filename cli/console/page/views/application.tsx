@@ -67,7 +67,7 @@ export function Application({ route }: { route: AppRoute }) {
   );
 }
 
-function Switch({ status: { application, on } }: { status: Status }) {
+function Switch({ status: { application, on, changed } }: { status: Status }) {
   const Confirmation = on ? TurnOffDialog : TurnOnDialog;
   return (
     <button
@@ -76,7 +76,7 @@ function Switch({ status: { application, on } }: { status: Status }) {
       class="switch"
       aria-checked={on}
       disabled={!useMayOrder()}
-      onClick={() => openDialog(<Confirmation application={application} />)}
+      onClick={() => openDialog(<Confirmation application={application} offSince={changed?.at} />)}
     >
       Queue is {on ? 'on' : 'off'} <i />
     </button>

@@ -27,9 +27,16 @@ export function Conversation(target: { application: string; handle: string }) {
         {mayOrder &&
           conversation &&
           (conversation.ended ? (
-            <Button onClick={() => openDialog(<ReopenDialog {...target} />)}>Reopen</Button>
+            <Button onClick={() => openDialog(<ReopenDialog {...target} revision={conversation.revision} />)}>
+              Reopen
+            </Button>
           ) : (
-            <Button icon="cross" onClick={() => openDialog(<EndDialog {...target} length={conversation.length} />)}>
+            <Button
+              icon="cross"
+              onClick={() =>
+                openDialog(<EndDialog {...target} revision={conversation.revision} length={conversation.length} />)
+              }
+            >
               End conversation
             </Button>
           ))}
@@ -69,7 +76,7 @@ function Details({ app, conversation }: { app: string; conversation: Conversatio
           <Card title="Held by">
             {holder ? (
               <InLine app={app} message={holder} place={1}>
-                <OrderButtons application={app} selection={holder.id} />
+                <OrderButtons application={app} selection={{ id: holder.id, revision: holder.revision }} />
               </InLine>
             ) : (
               <p class="hint">No message holds this conversation.</p>

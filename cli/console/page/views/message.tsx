@@ -26,7 +26,7 @@ export function Message({ application, id }: { application: string; id: string }
         badge={message && <Badge status={message.status} />}
       >
         {open && (
-          <OrderButtons application={application} selection={id} look="primary">
+          <OrderButtons application={application} selection={{ id, revision: message.revision }} look="primary">
             <Button
               icon="pencil"
               shortcut="e"
@@ -48,7 +48,7 @@ function Details({ application: app, message }: { application: string; message: 
   const { kind, error, hookError, component, conversation, sentAt } = message;
   return (
     <>
-      {kind === 'outcome-unknown' && (
+      {(kind === 'outcome-unknown' || kind === 'id-conflict' || kind === 'out-of-order') && (
         <Notice tone="warn">
           <strong>Check before you replay or refund.</strong> {KINDS[kind].meaning}
         </Notice>

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { ListedMessage } from '../../../../shared/operator/index.ts';
+import type { ListedMessage, Seen } from '../../../../shared/operator/index.ts';
 import { useLook, useMayOrder } from '../looks.ts';
 import { Link } from '../parts/link.tsx';
 import { NoFailures, Pager } from '../parts/list.tsx';
@@ -13,10 +13,15 @@ export function Messages({ route }: { route: AppRoute }) {
   const { app: application, cursor, sort, status, queue } = route;
   const filter = filterOf(route);
   const look = useLook('list', { application, filter, cursor, oldestFirst: sort === 'oldest' }, 3000);
-  const [selected, setSelected] = useState<readonly string[]>([]);
+  // Each is kept as it was when it was ticked, since its row may change or vanish afterwards.
+  const [selected, setSelected] = useState<readonly Seen[]>([]);
   const selectable = useMayOrder() && status !== 'compensated';
-  const select = (ids: string[], on: boolean) =>
-    setSelected((before) => [...before.filter((id) => !ids.includes(id)), ...(on ? ids : [])]);
+  const isSelected = (message: Seen) => selected.some(({ id }) => id === message.id);
+  const select = (messages: readonly Seen[], on: boolean) =>
+    setSelected((before) => [
+      ...before.filter((one) => !messages.some(({ id }) => id === one.id)),
+      ...(on ? messages.map(({ id, revision }) => ({ id, revision })) : []),
+    ]);
   // With no status and no queue, the list has the retrying too, but an order takes only the dead.
   const all = status === undefined && queue === undefined ? 'all dead' : 'all';
 
@@ -24,7 +29,6 @@ export function Messages({ route }: { route: AppRoute }) {
     <Loaded look={look} doing="Finding the messages">
       {({ entries, cursor: next }) => {
         if (entries.length === 0 && !cursor) return <NoFailures route={route} />;
-        const ids = entries.map(({ id }) => id);
         return (
           <>
             {selectable && selected.length > 0 && (
@@ -58,8 +62,8 @@ export function Messages({ route }: { route: AppRoute }) {
                       <input
                         type="checkbox"
                         aria-label="Select this page"
-                        checked={ids.length > 0 && ids.every((id) => selected.includes(id))}
-                        onChange={(event) => select(ids, event.currentTarget.checked)}
+                        checked={entries.length > 0 && entries.every(isSelected)}
+                        onChange={(event) => select(entries, event.currentTarget.checked)}
                       />
                     </th>
                   )}
@@ -82,8 +86,8 @@ export function Messages({ route }: { route: AppRoute }) {
                           type="checkbox"
                           aria-label={`Select ${message.id}`}
                           aria-keyshortcuts="x"
-                          checked={selected.includes(message.id)}
-                          onChange={(event) => select([message.id], event.currentTarget.checked)}
+                          checked={isSelected(message)}
+                          onChange={(event) => select([message], event.currentTarget.checked)}
                         />
                       </td>
                     )}

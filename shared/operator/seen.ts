@@ -1,0 +1,82 @@
+// A command holds only for the state that its giver saw. Every command that can be out of date is checked here.
+import { OrderRefusedError } from '../core/errors.ts';
+import type { ConversationItem, HistoryEntry, MessageItem, QueueSwitch } from '../core/items.ts';
+import type { MessageSummary } from '../core/layout.ts';
+
+/** A message as somebody saw it. What `show`, `list` and `export` return will do. */
+export interface Seen {
+  readonly id: string;
+  readonly revision: string;
+}
+
+/** What a command is about has changed since its giver saw it. The text says who changed it, and why. */
+export class ChangedError extends OrderRefusedError {}
+
+/** The index has no history, so a listed message's revision has only the time of its last entry. */
+export const listedRevisionOf = ({ status, lastAt }: Pick<MessageSummary, 'status' | 'lastAt'>): string =>
+  `${status}.${lastAt}`;
+
+export function revisionOf({ status, history = [] }: MessageItem): string {
+  return `${listedRevisionOf({ status, lastAt: history.at(-1)?.at ?? 0 })}.${entriesEverIn(history)}`;
+}
+
+const entriesEverIn = (history: readonly HistoryEntry[]) =>
+  history.reduce((count, entry) => count + (entry.type === 'omitted' ? entry.entries : 1), 0);
+
+/** Goes by position in the history, because each entry has the time of another machine's clock. */
+export function entriesSince({ history = [] }: MessageItem, revision: string): readonly HistoryEntry[] {
+  const [, lastAt, count] = revision.split('.').map(Number);
+  if (count === undefined) return history.slice(history.findLastIndex(({ at }) => at === lastAt) + 1);
+  return history.slice(Math.max(history.length - (entriesEverIn(history) - count), 0));
+}
+
+/** How a message has changed since a revision, or since a time. Another failed attempt is no change. */
+export function changeSince(message: MessageItem, seen: string | number): string | undefined {
+  const { status, history = [] } = message;
+  const entries = typeof seen === 'string' ? entriesSince(message, seen) : history.filter(({ at }) => at > seen);
+  const hasNewStatus = typeof seen === 'string' && !seen.startsWith(`${status}.`);
+  // A listed revision cannot tell apart entries of one millisecond. A discard is always the last of them.
+  const newer = hasNewStatus && status === 'discarded' && entries.length === 0 ? history.slice(-1) : entries;
+  const changes = newer.flatMap((entry) => changeIn(entry) ?? []).slice(-3);
+  if (changes.length > 0) return `Since you saw it, ${changes.join(', then ')}. It is now ${status}.`;
+  return hasNewStatus ? `It is now ${status}.` : undefined;
+}
+
+function changeIn(entry: HistoryEntry): string | undefined {
+  switch (entry.type) {
+    case 'discarded':
+    case 'erased':
+      return `${entry.by} ${entry.type} it (${JSON.stringify(entry.reason)})`;
+    case 'edited':
+      return `${entry.by} edited it`;
+    case 'moved':
+      return entry.by === undefined ? undefined : `${entry.by} ${entry.to === 'input' ? 'replayed' : 'moved'} it`;
+    case 'died':
+      return `it died (${entry.kind})`;
+    default:
+      return undefined;
+  }
+}
+
+export function checkUnchanged(message: MessageItem | undefined, seen: string | number | undefined): void {
+  const change = message && seen !== undefined ? changeSince(message, seen) : undefined;
+  if (change) throw new ChangedError(change);
+}
+
+/** A message that is only parked is no change, or a held conversation with a busy sender could never be ended. */
+export const conversationRevisionOf = ({ ended, revision, line }: ConversationItem): string =>
+  ended ? `ended.${ended.at}.${ended.until}` : `${revision}.${line.head}`;
+
+export function checkConversationUnchanged(conversation: ConversationItem, seen: string | undefined): void {
+  if (seen === undefined || seen === conversationRevisionOf(conversation)) return;
+  const { ended } = conversation;
+  const change = ended ? `${ended.by} ended it` : 'its state or its first message has changed';
+  throw new ChangedError(`Since you saw the conversation, ${change}. Look at it again first.`);
+}
+
+/** `seen` is when the switch had last changed. */
+export function checkSwitchUnchanged({ changed }: QueueSwitch, seen: number | undefined): void {
+  if (seen === undefined || !changed || changed.at === seen) return;
+  const why = changed.reason ? ` (${JSON.stringify(changed.reason)})` : '';
+  throw new ChangedError(`Since you saw the queue, ${changed.by} turned it off${why}. Look at it again first.`);
+}
