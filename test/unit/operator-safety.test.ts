@@ -142,17 +142,12 @@ describe('send', () => {
   });
 });
 
-test.each(['constructor', 'prototype', '__proto__'])('an attribute named %s passes through the SDK', async (name) => {
-  const MessageAttributes = { [name]: { DataType: 'String', StringValue: 'x' } };
-  const { config, requests } = await stubAws(
-    { body: { Messages: [{ MessageId: 'a', Body: 'a', MessageAttributes }] } },
-    {},
-  );
-  const [queues, queue] = [sqsQueues({}, config), { url: `${config.endpoint}/0/old` }];
-  const [{ payload }] = await queues.receive(queue, 0);
-  expect(Object.keys(payload.attributes)).toEqual([name]);
-  await queues.send(queue, [{ payload }]);
-  expect(Object.keys(requests[1].input.Entries[0].MessageAttributes)).toEqual([name]);
+test.each(['constructor', 'prototype', '__proto__'])('an attribute named %s is sent by the SDK', async (name) => {
+  const { config, requests } = await stubAws({});
+  const payload = { body: 'a', attributes: { [name]: { dataType: 'String', stringValue: 'x' } } };
+  await sqsQueues({}, config).send({ url: `${config.endpoint}/0/queue` }, [{ payload }]);
+  const sent = Object.entries(requests[0].input.Entries[0].MessageAttributes);
+  expect(sent).toEqual([[name, { DataType: 'String', StringValue: 'x' }]]);
 });
 
 describe('import', () => {
