@@ -5,6 +5,7 @@ import {
   type CreateAlarmOptions,
   type IAlarmAction,
   type IMetric,
+  Stats,
   TreatMissingData,
 } from 'aws-cdk-lib/aws-cloudwatch';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
@@ -12,7 +13,7 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { waitBefore } from '../shared/core/ladder.ts';
 import { SQS } from '../shared/core/limits.ts';
-import { HOUR, MINUTE, SECOND } from '../shared/core/settings.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../shared/core/settings.ts';
 import type { MetricName } from '../shared/ports.ts';
 import { human, milliseconds } from './checks.ts';
 import { applicationMetric } from './metrics.ts';
@@ -24,6 +25,8 @@ export interface Alarms {
   readonly deadRecords: Alarm;
   /** A message has waited too long on the input queue. It reads SQS's own figure, so it needs no function to work. */
   readonly oldestOnInput: Alarm;
+  /** The player keeps returning a message to the input queue. After three receives, SQS's own figure leaves it out. */
+  readonly oldestReturned: Alarm;
   /** A message has waited for longer than the ladder explains. */
   readonly oldestOnLadder: Alarm;
   readonly queueDisabled: Alarm;
@@ -31,6 +34,18 @@ export interface Alarms {
   readonly stuckOutboxes: Alarm;
   /** The function that reports the gauges, and finishes overdue work, keeps failing. */
   readonly supervisorFailing: Alarm;
+  /** The supervisor reports nothing, as when it is throttled or not scheduled. */
+  readonly supervisorSilent: Alarm;
+  /** The player fails even on an empty batch. */
+  readonly playerCannotStart: Alarm;
+  /** The player keeps crashing, so batches go back to their queue with nobody to report their age. */
+  readonly playerCrashing: Alarm;
+  /** The same, because Lambda keeps throttling it. */
+  readonly playerThrottled: Alarm;
+  /** Our own code threw over a message. */
+  readonly internalErrors: Alarm;
+  /** A handler called `tx` after it had returned, so what it meant to stage did not commit. */
+  readonly lateCalls: Alarm;
 }
 
 /** At most half of SQS's retention, so that there is time to act. */
@@ -40,14 +55,16 @@ export const maxWaitMsOf = ({ maxWait }: AlarmProps = {}): number =>
 interface AlarmSetup {
   readonly settings: OwnSettings;
   readonly inputQueue: IQueue;
+  readonly player: IFunction;
   readonly supervisor: IFunction;
+  readonly visibilityMs: number;
   readonly intervalMs: number;
   readonly maxWaitMs: number;
   readonly actions?: readonly IAlarmAction[];
 }
 
 export function createAlarms(scope: Construct, setup: AlarmSetup): Alarms {
-  const { settings, inputQueue, supervisor, maxWaitMs, actions = [] } = setup;
+  const { settings, inputQueue, player, supervisor, maxWaitMs, actions = [] } = setup;
   const { application } = settings;
   // Two runs of the supervisor, so that a late one leaves no period without a reading.
   const period = Duration.millis(2 * setup.intervalMs);
@@ -68,14 +85,27 @@ export function createAlarms(scope: Construct, setup: AlarmSetup): Alarms {
     return alarm;
   };
 
+  // A message that keeps coming back does so once in each visibility timeout, and so in every period of twice that.
+  const redeliveryMs = Math.ceil((2 * setup.visibilityMs) / MINUTE) * MINUTE;
+  const perRedelivery = { period: Duration.millis(redeliveryMs) };
+
   const climbMs = longestClimbMs(settings);
   const notBreaching = { treatMissingData: TreatMissingData.NOT_BREACHING };
+  // With periods of under an hour, an alarm may look back one day at most.
+  const evaluationPeriods = Math.max(Math.floor(Math.min(maxWaitMs, DAY) / redeliveryMs), 2);
+  const throughoutMaxWait = { evaluationPeriods, ...notBreaching };
   return {
     deadRecords: create('DeadRecords', gauge('DeadRecords'), 'messages are dead. Replay or discard them.'),
     oldestOnInput: create(
       'OldestOnInput',
       inputQueue.metricApproximateAgeOfOldestMessage(),
       `a message has been on the input queue for over ${human(maxWaitMs)}. SQS deletes it when its retention is over.`,
+      { threshold: maxWaitMs / SECOND, ...notBreaching },
+    ),
+    oldestReturned: create(
+      'OldestReturned',
+      applicationMetric(application, 'OldestReturnedSeconds', perRedelivery),
+      `a message over ${human(maxWaitMs)} old keeps going back to the input queue. Read the player's log.`,
       { threshold: maxWaitMs / SECOND, ...notBreaching },
     ),
     oldestOnLadder: create(
@@ -97,6 +127,48 @@ export function createAlarms(scope: Construct, setup: AlarmSetup): Alarms {
       supervisor.metricErrors({ period }),
       'the supervisor keeps failing, so overdue work waits and the other alarms may be blind. Read its log.',
       { evaluationPeriods: 2, ...notBreaching },
+    ),
+    supervisorSilent: create(
+      'SupervisorSilent',
+      // Every round reports this gauge, so it serves as the heartbeat, and no further metric is billed.
+      gauge('QueueDisabled').with({ statistic: Stats.SAMPLE_COUNT }),
+      'the supervisor is not reporting, so the other alarms are blind. Check its schedule, throttles and log.',
+      {
+        comparisonOperator: ComparisonOperator.LESS_THAN_THRESHOLD,
+        threshold: 1,
+        evaluationPeriods: 2,
+        treatMissingData: TreatMissingData.BREACHING,
+      },
+    ),
+    playerCannotStart: create(
+      'PlayerCannotStart',
+      gauge('PlayerCannotStart'),
+      `the player cannot start, so messages wait. See the error with: sqs-antidote status ${application}`,
+      notBreaching,
+    ),
+    playerCrashing: create(
+      'PlayerCrashing',
+      player.metricErrors(perRedelivery),
+      'the player keeps crashing, so messages may be growing old unseen. Read its log.',
+      throughoutMaxWait,
+    ),
+    playerThrottled: create(
+      'PlayerThrottled',
+      player.metricThrottles(perRedelivery),
+      'the player keeps being throttled, so messages may be growing old unseen. Give it more concurrency.',
+      throughoutMaxWait,
+    ),
+    internalErrors: create(
+      'InternalErrors',
+      applicationMetric(application, 'InternalErrors', perRedelivery),
+      "sqs-antidote's own code failed over a message. The player's log names it.",
+      notBreaching,
+    ),
+    lateCalls: create(
+      'LateCalls',
+      applicationMetric(application, 'LateCalls'),
+      "a handler called tx after it had returned, so that call did not commit. The player's log names the message.",
+      notBreaching,
     ),
   };
 }

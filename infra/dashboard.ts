@@ -28,7 +28,7 @@ export function createDashboard(scope: Construct, { application, queues, player,
   const dashboard = new Dashboard(scope, 'Dashboard');
   if (alarms) {
     dashboard.addWidgets(
-      new AlarmStatusWidget({ title: application, alarms: Object.values(alarms), width: FULL_WIDTH, height: 2 }),
+      new AlarmStatusWidget({ title: application, alarms: Object.values(alarms), width: FULL_WIDTH, height: 3 }),
     );
   }
   dashboard.addWidgets(
@@ -40,6 +40,7 @@ export function createDashboard(scope: Construct, { application, queues, player,
     graph('Needing attention', own('DeadRecords', 'HeldConversations', 'StuckOutboxes'), own('QueueDisabled')),
     graph('Oldest message, in seconds', [
       queues.input.metricApproximateAgeOfOldestMessage({ label: 'On the input queue' }),
+      applicationMetric(application, 'OldestReturnedSeconds', { label: 'Returned to the input queue' }),
       applicationMetric(application, 'OldestWaitSeconds', { label: 'On the ladder' }),
     ]),
     graph(

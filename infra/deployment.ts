@@ -29,11 +29,12 @@ interface Parts {
   readonly mappings: readonly IEventSourceMapping[];
 }
 
-/** Operators get the whole `Deployment`. A function gets only what is made before it, or there would be a cycle. */
+/** Each gets the part of the `Deployment` that it needs. A function gets only what is made before it, or there would be a cycle. */
 export function publishDeployment(scope: Construct, parts: Parts): void {
   const { settings, queues, exceptionClass } = parts;
   const exceptionClassFunction = exceptionClass?.functionName;
   const mappings = parts.mappings.map((mapping) => mapping.eventSourceMappingId);
+  const logGroup = parts.player.logGroup.logGroupName;
   const common = (own?: Partial<Settings>): Deployment => ({
     formatVersion: 1,
     settings: { ...settings, connections: Object.fromEntries(parts.connections), ...own },
@@ -48,7 +49,7 @@ export function publishDeployment(scope: Construct, parts: Parts): void {
   });
 
   tell(parts.player, () => ({ ...common(), exceptionClassFunction }));
-  tell(parts.supervisor, () => ({ ...common(), mappings }));
+  tell(parts.supervisor, () => ({ ...common(), mappings, playerFunction: parts.player.functionName }));
   if (exceptionClass && settings.exceptionClass) {
     const timeouts = timeoutsWithin(settings.exceptionClass.timeoutMs);
     tell(exceptionClass, () => common(timeouts));
@@ -56,7 +57,7 @@ export function publishDeployment(scope: Construct, parts: Parts): void {
   new StringParameter(scope, 'Parameter', {
     parameterName: parameterName(settings.application),
     description: `The queues, table and settings of ${settings.application}`,
-    stringValue: lazyJson(scope, () => ({ ...common(), exceptionClassFunction, mappings })),
+    stringValue: lazyJson(scope, () => ({ ...common(), exceptionClassFunction, mappings, logGroup })),
   });
 }
 

@@ -15,6 +15,7 @@ const STATISTICS: Record<MetricName, string> = {
   HeldConversations: Stats.MAXIMUM,
   OldestReturnedSeconds: Stats.MAXIMUM,
   OldestWaitSeconds: Stats.MAXIMUM,
+  PlayerCannotStart: Stats.MAXIMUM,
   QueueDisabled: Stats.MAXIMUM,
   StuckOutboxes: Stats.MAXIMUM,
 };

@@ -4,11 +4,12 @@ import type { IEventBus } from 'aws-cdk-lib/aws-events';
 import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { IEventSourceMapping, IFunction } from 'aws-cdk-lib/aws-lambda';
+import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
 import type { Bucket, CfnBucket } from 'aws-cdk-lib/aws-s3';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { PAYLOAD_PREFIX } from '../shared/aws/blobs.ts';
-import { PARAMETER_PATH, parameterName, TABLE } from '../shared/aws/deployment.ts';
+import { OPERATOR_LOG_STREAM, PARAMETER_PATH, parameterName, TABLE } from '../shared/aws/deployment.ts';
 import { acknowledge } from './nag.ts';
 import { allQueues, type Queues } from './queues.ts';
 
@@ -33,6 +34,8 @@ interface Resources {
   readonly eventBus: IEventBus;
   readonly encryptionKey: IKey | undefined;
   readonly mappings: readonly IEventSourceMapping[];
+  /** The player's. */
+  readonly logGroup: ILogGroup;
 }
 
 /** Who may make which calls. The resources' own `grant…` methods would add scans, purges and wildcards. */
@@ -69,11 +72,18 @@ export class Permissions {
     this.#store(exceptionClass);
   }
 
-  supervisor(supervisor: IGrantable): void {
+  supervisor(supervisor: IGrantable, player: IFunction): void {
     this.#store(supervisor);
     this.#sendEffects(supervisor);
     this.#oversee(supervisor);
     this.#queryIndex(supervisor, TABLE.dueIndex);
+    allow(
+      supervisor,
+      ['dynamodb:Scan'],
+      [TABLE.dueIndex, TABLE.shelfIndex].map((index) => this.#indexArn(index)),
+    );
+    onQueue(this.#resources.queues.input, supervisor, 'measure');
+    allow(supervisor, ['lambda:InvokeFunction'], [player.functionArn]);
     allow(supervisor, ['lambda:UpdateEventSourceMapping'], this.#mappingArns());
   }
 
@@ -85,6 +95,7 @@ export class Permissions {
   recovery(grantee: IGrantable): Grant {
     this.#discover(grantee);
     this.#sendEffects(grantee);
+    this.#logCommands(grantee);
     return this.#store(grantee).combine(this.#readLines(grantee));
   }
 
@@ -97,6 +108,15 @@ export class Permissions {
 
   #discover(grantee: IGrantable): void {
     allow(grantee, ['ssm:GetParameter'], [this.#parameterArn(parameterName(this.#resources.application))]);
+  }
+
+  #logCommands(grantee: IGrantable): void {
+    const { logGroup } = this.#resources;
+    const stream = Stack.of(logGroup).formatArn({
+      service: 'logs',
+      resource: `log-group:${logGroup.logGroupName}:log-stream:${OPERATOR_LOG_STREAM}`,
+    });
+    allow(grantee, ['logs:CreateLogStream', 'logs:PutLogEvents'], [stream]);
   }
 
   #store(grantee: IGrantable): Grant {
@@ -130,7 +150,11 @@ export class Permissions {
   }
 
   #queryIndex(grantee: IGrantable, index: { readonly name: string }): Grant {
-    return allow(grantee, ['dynamodb:Query'], [`${this.#resources.table.tableArn}/index/${index.name}`]);
+    return allow(grantee, ['dynamodb:Query'], [this.#indexArn(index)]);
+  }
+
+  #indexArn(index: { readonly name: string }): string {
+    return `${this.#resources.table.tableArn}/index/${index.name}`;
   }
 
   /** By name, since the parameter refers to the mappings, and they wait for the player's own policy. */

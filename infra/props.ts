@@ -140,7 +140,7 @@ export interface QueuedApplicationProps {
    */
   readonly maxChainLength?: number;
   /**
-   * Partitions in each of the table's indexes. Each takes about 1,000 writes a second. Never lower it.
+   * Partitions in each of the table's indexes. Each takes about 1,000 writes a second. It may be raised or lowered.
    * @default 16
    */
   readonly indexShards?: number;

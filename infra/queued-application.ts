@@ -87,9 +87,10 @@ export class QueuedApplication extends Construct implements IGrantable {
     const supervisor = createSupervisor(this, { ...logs, origin, intervalMs, player: props.player });
     const mappings = createMappings(this, player, queues, polling);
 
-    const permissions = new Permissions({ ...origin, queues, table, bucket, encryptionKey, mappings });
+    const { logGroup } = player;
+    const permissions = new Permissions({ ...origin, queues, table, bucket, encryptionKey, mappings, logGroup });
     permissions.player(player, exceptionClass);
-    permissions.supervisor(supervisor);
+    permissions.supervisor(supervisor, player);
     if (exceptionClass) permissions.exceptionClass(exceptionClass);
 
     publishDeployment(this, {
@@ -117,7 +118,16 @@ export class QueuedApplication extends Construct implements IGrantable {
     this.exceptionClass = exceptionClass;
     this.supervisor = supervisor;
     this.alarms =
-      alarms && createAlarms(this, { ...alarms, settings, inputQueue: queues.input, supervisor, intervalMs });
+      alarms &&
+      createAlarms(this, {
+        ...alarms,
+        settings,
+        inputQueue: queues.input,
+        player,
+        supervisor,
+        intervalMs,
+        visibilityMs: polling.visibilityMs,
+      });
     this.dashboard =
       props.dashboard === false
         ? undefined

@@ -22,7 +22,16 @@ export interface Store {
   shelf<S extends Shelf>(shelf: S, shard: number, range: ShelfRange): Promise<Page<ShelfEntry<S>>>;
   /** The keys in one shard that the supervisor should look at by `now`, oldest first. Eventually consistent. */
   overdue(shard: number, now: number, cursor?: string): Promise<Page<Key>>;
+  /** Looks through one page of the indexes, whatever the shard. Eventually consistent. */
+  scanShards(cursor?: string): Promise<ShardScan>;
   counts(): Promise<Counts>;
+}
+
+export interface ShardScan {
+  /** One more than the highest shard on the page, or 0 if it is empty. */
+  readonly shards: number;
+  /** Present when there may be more. */
+  readonly cursor?: string | undefined;
 }
 
 export interface ShelfRange {
@@ -113,6 +122,15 @@ export interface ExceptionClassInvoker {
   invoke(request: CompensationRequest): Promise<CompensationResult>;
 }
 
+/** `busy` says nothing about the player: Lambda did not run it. */
+export type ProbeResult =
+  { readonly status: 'started' | 'busy' } | { readonly status: 'failed'; readonly reason: Reason };
+
+export interface PlayerProbe {
+  /** Invokes the player with an empty batch. */
+  probe(): Promise<ProbeResult>;
+}
+
 /** The player's event source mappings. */
 export interface Mappings {
   list(): Promise<MappingState[]>;
@@ -155,6 +173,7 @@ export type MetricName =
   | 'HeldConversations'
   | 'OldestReturnedSeconds'
   | 'OldestWaitSeconds'
+  | 'PlayerCannotStart'
   | 'QueueDisabled'
   | 'StuckOutboxes';
 
@@ -166,6 +185,7 @@ export interface Ports {
   readonly queues: Queues;
   readonly bus: Bus;
   readonly exceptionClass: ExceptionClassInvoker;
+  readonly player: PlayerProbe;
   readonly mappings: Mappings;
   readonly clock: Clock;
   readonly chance: Chance;

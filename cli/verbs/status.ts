@@ -36,6 +36,6 @@ function describe(status: Status): string[] {
       Dead: dead > 0 ? `${number(dead)}. See why: sqs-antidote list ${application} --group` : 'none',
       Conversations: fifo ? `${number(held)} held, with ${number(parked)} parked` : undefined,
     }),
-    ...warnings.map(({ message }) => `Warning: ${message}`),
+    ...warnings.map(({ message }) => line(`Warning: ${message}`)),
   ];
 }

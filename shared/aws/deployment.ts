@@ -15,6 +15,10 @@ export interface Deployment {
   readonly exceptionClassFunction?: string;
   /** The ids of the player's event source mappings. Only the supervisor and operators need them. */
   readonly mappings?: readonly string[];
+  /** Only the supervisor needs it. */
+  readonly playerFunction?: string;
+  /** The name of the player's log group. Only operators need it. */
+  readonly logGroup?: string;
 }
 
 /** The environment variable that holds a function's `Deployment` as JSON. */
@@ -37,6 +41,9 @@ export const TABLE = {
 
 /** The CloudWatch namespace of our metrics. Their one dimension is `application`. */
 export const METRIC_NAMESPACE = 'sqs-antidote';
+
+/** Where operators write, in the player's log group. */
+export const OPERATOR_LOG_STREAM = 'operators';
 
 export function deploymentFromEnvironment(): Deployment {
   const json = process.env[DEPLOYMENT_VARIABLE];

@@ -1,17 +1,14 @@
 import { type Fields, parseFields } from '../core/json.ts';
-import { type Reason, reasonFor } from '../core/reason.ts';
 import { SECOND } from '../core/settings.ts';
 import type { CompensationResult, ExceptionClassInvoker } from '../ports.ts';
 import { type AwsConfig, clientConfig } from './config.ts';
 import type { Deployment } from './deployment.ts';
 import { codeOf } from './failures.ts';
+import { BUSY, crashReason } from './function-error.ts';
 import { lazyClient } from './lazy.ts';
 
 /** For a cold start and the round trip, so that Lambda's own report of a timeout reaches us. */
 const MARGIN_MS = 2 * SECOND;
-
-/** Lambda did not run the function, and will later. `ResourceConflict` is a function that is still being created. */
-const BUSY = /TooManyRequests|Throttled|NotReady|Pending|ResourceConflict/;
 
 const STATUSES: Record<CompensationResult['status'], true> = {
   settled: true,
@@ -52,14 +49,6 @@ export function lambdaExceptionClass(
       }
     },
   };
-}
-
-function crashReason({ errorType, errorMessage, trace }: Fields, functionError: string): Reason {
-  return reasonFor({
-    name: errorType ?? functionError,
-    message: String(errorMessage ?? 'The exception-class function failed without saying why.'),
-    stack: Array.isArray(trace) ? trace.join('\n') : undefined,
-  });
 }
 
 function resultOf(answer: Fields): CompensationResult {

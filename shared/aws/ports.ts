@@ -6,6 +6,7 @@ import type { Deployment } from './deployment.ts';
 import { lambdaExceptionClass } from './exception-class.ts';
 import { lambdaMappings } from './mappings.ts';
 import { cloudWatchMonitor } from './monitor.ts';
+import { lambdaPlayer } from './player.ts';
 import { sqsQueues } from './queues.ts';
 import { dynamoStore } from './store.ts';
 import { systemChance, systemClock } from './system.ts';
@@ -21,6 +22,7 @@ export function awsPorts(deployment: Deployment, config: AwsConfig = {}): Ports 
     queues: sqsQueues(deployment.queues, config),
     bus: eventBridgeBus(deployment.bus, config),
     exceptionClass: lambdaExceptionClass(deployment, config),
+    player: lambdaPlayer(deployment.playerFunction, config),
     mappings: lambdaMappings(deployment.mappings, config),
     clock: systemClock,
     chance: systemChance,

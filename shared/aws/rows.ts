@@ -25,6 +25,9 @@ export const shelfPartition = (shelf: Shelf, shard: number): AttributeValue => (
 
 export const duePartition = (shard: number): AttributeValue => ({ S: String(shard) });
 
+/** The shard of either index's partition key. */
+export const shardIn = (partition: AttributeValue | undefined): number => Number(partition?.S?.split('#').at(-1) ?? 0);
+
 export function storedRow({ key, version, data, expiresAt, shelved, due }: Row): StoredItem {
   const stored = Object.assign(storedKey(key), { format: FORMAT, data: { S: data } });
   if (version !== undefined) stored.version = { S: version };

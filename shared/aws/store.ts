@@ -8,6 +8,7 @@ import { type AwsConfig, clientConfig } from './config.ts';
 import { counterKeys, totalOf } from './counters.ts';
 import { TABLE } from './deployment.ts';
 import { duePartition, itemIn, keyIn, type StoredItem, shelfEntryIn, shelfPartition } from './rows.ts';
+import { scanShards } from './scan-shards.ts';
 
 type Query = Omit<QueryCommandInput, 'TableName'>;
 
@@ -81,6 +82,8 @@ export function dynamoStore(table: string, config: AwsConfig = {}): Store {
       };
       return page(query, cursor, keyIn);
     },
+
+    scanShards: (cursor) => scanShards(client, table, cursor),
 
     counts: async () => totalOf(await batchGet(client, table, counterKeys())),
   };

@@ -1,5 +1,6 @@
 import { SQS } from './limits.ts';
 import type { MappingState } from './mappings.ts';
+import type { Reason } from './reason.ts';
 import { DAY, SECOND, type Settings } from './settings.ts';
 
 /** What SQS says about the input queue. It may be one that the user brought, and changed later. */
@@ -11,7 +12,13 @@ export interface QueueSettings {
 
 /** Something that breaks a promise, or stops messages from being played. The text names the fix. */
 export interface Warning {
-  readonly code: 'redrive-policy' | 'short-visibility' | 'short-retention' | 'queue-off' | 'mapping-off';
+  readonly code:
+    | 'redrive-policy'
+    | 'short-visibility'
+    | 'short-retention'
+    | 'queue-off'
+    | 'mapping-off'
+    | 'player-cannot-start';
   readonly message: string;
 }
 
@@ -38,6 +45,14 @@ export function* warningsAboutQueue(queue: QueueSettings, settings: Settings): G
       message: `The input queue loses a message that has waited ${Number((queue.retentionMs / DAY).toPrecision(2))} days, as one may while the queue is off. Set its retention to 14 days.`,
     };
   }
+}
+
+export function* warningsAboutPlayer(startError: Reason | undefined): Generator<Warning> {
+  if (!startError) return;
+  yield {
+    code: 'player-cannot-start',
+    message: `The player cannot start, so messages wait. Fix it or roll it back. ${startError.name}: ${startError.message}`,
+  };
 }
 
 export function* warningsAboutPolling(queueOn: boolean, mappings: readonly MappingState[]): Generator<Warning> {

@@ -189,6 +189,20 @@ export interface SweepLease extends Versioned {
   readonly until: number;
 }
 
+/** What the supervisor found when it last invoked the player. */
+export interface PlayerHealth extends Versioned {
+  readonly type: 'player';
+  readonly startError?: Reason | undefined;
+}
+
+/** The most shards that the indexes are known to have had. */
+export interface ShardsInUse extends Versioned {
+  readonly type: 'shards';
+  readonly count: number;
+  /** Where the supervisor's scan for higher shards goes on. */
+  readonly cursor?: string | undefined;
+}
+
 export interface PayloadItem {
   readonly type: 'payload';
   readonly key: string;
@@ -203,7 +217,8 @@ export interface Slot {
   readonly id: string;
 }
 
-export type VersionedItem = MessageItem | ConversationItem | QueueSwitch | StoppedMappings | SweepLease;
+export type VersionedItem =
+  MessageItem | ConversationItem | QueueSwitch | StoppedMappings | SweepLease | PlayerHealth | ShardsInUse;
 export type Item = VersionedItem | PayloadItem | Slot;
 
 /** Running totals, kept in the same transactions as the changes that they count. */

@@ -24,6 +24,8 @@ export const keys = {
   switch: (copy: number): Key => ({ pk: `switch#${copy}`, sk: '#' }),
   mappings: (): Key => ({ pk: 'mappings', sk: '#' }),
   sweep: (): Key => ({ pk: 'sweep', sk: '#' }),
+  player: (): Key => ({ pk: 'player', sk: '#' }),
+  shards: (): Key => ({ pk: 'shards', sk: '#' }),
 };
 
 export function keyOf(item: Item): Key {
@@ -43,6 +45,10 @@ export function keyOf(item: Item): Key {
       return keys.mappings();
     case 'sweep':
       return keys.sweep();
+    case 'player':
+      return keys.player();
+    case 'shards':
+      return keys.shards();
   }
 }
 
@@ -121,6 +127,10 @@ export function rowOf(item: Item, settings: Settings): Row {
     due: dueAt === undefined ? undefined : { at: dueAt, shard: shard() },
   };
 }
+
+/** An item stays in the shard that it was written to, so reads cover the highest count that there has been. */
+export const shardsToRead = (stored: Item | undefined, { indexShards }: Settings): number =>
+  Math.max(indexShards, stored?.type === 'shards' ? stored.count : 0);
 
 /** The start of the `order` of everything at `time`. */
 export const orderAt = (time: number): string => padded(Math.max(Math.floor(time), 0));

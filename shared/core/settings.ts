@@ -33,7 +33,7 @@ export interface Settings {
   readonly maxChainLength: number;
   /** How long something may be overdue before the supervisor steps in. */
   readonly graceMs: number;
-  /** Partitions per index. It may be raised later, but lowering it hides items. */
+  /** How many partitions of each index are written to. Reads cover `shardsToRead`. */
   readonly indexShards: number;
   /** The input queue URL of each application that the stack connected to this one. */
   readonly connections: Readonly<Record<string, string>>;

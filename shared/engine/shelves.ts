@@ -1,4 +1,4 @@
-import type { Shelf, ShelfEntry } from '../core/layout.ts';
+import { keys, type Shelf, type ShelfEntry, shardsToRead } from '../core/layout.ts';
 import type { Ports } from '../ports.ts';
 import { persist } from './time.ts';
 
@@ -28,6 +28,12 @@ interface Shard<S extends Shelf> {
 /** DynamoDB sorts by UTF-8 bytes, and JavaScript by UTF-16 units. */
 const rankOf = (order: string) => Buffer.from(order).toString('latin1');
 
+/** How many shards of an index may hold items. */
+export async function countShards(ports: Ports): Promise<number> {
+  const [stored] = await persist(ports, () => ports.store.get([keys.shards()]));
+  return shardsToRead(stored, ports.settings);
+}
+
 /** Merges the shards of some shelves into one order. Each round reads them all at once, and yields a run of entries. */
 export async function* walkShelves<S extends Shelf>(
   ports: Ports,
@@ -36,11 +42,9 @@ export async function* walkShelves<S extends Shelf>(
 ): AsyncGenerator<ShelfEntry<S>[]> {
   const range = newestFirst ? { from, to: after ?? to } : { from: after ?? from, to };
   const compare = (a: string, b: string) => (a === b ? 0 : a < b === !newestFirst ? -1 : 1);
+  const length = await countShards(ports);
   const shards = shelves.flatMap((shelf) =>
-    Array.from(
-      { length: ports.settings.indexShards },
-      (_, shard): Shard<S> => ({ shelf, shard, entries: [], more: true }),
-    ),
+    Array.from({ length }, (_, shard): Shard<S> => ({ shelf, shard, entries: [], more: true })),
   );
 
   async function refill(one: Shard<S>, limit: number): Promise<void> {

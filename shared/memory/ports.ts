@@ -37,6 +37,7 @@ export function memoryPorts(settings: Settings, options: MemoryOptions = {}): Me
     queues: new MemoryQueues(settings, clock),
     bus: new MemoryBus(),
     exceptionClass: options.exceptionClass ?? { invoke: async () => ({ status: 'declined' }) },
+    player: { probe: async () => ({ status: 'started' }) },
     mappings: new MemoryMappings(settings, clock),
     clock,
     chance: seededChance(seed),

@@ -2,7 +2,7 @@ import { type Counts, type Item, NO_COUNTS, type Slot, UNSAVED } from '../core/i
 import { addressOf, type Key, keys, type Row, type Shelf, type ShelfEntry } from '../core/layout.ts';
 import type { Action, CommitResult, Objection } from '../core/transaction.ts';
 import type { Write } from '../core/writes.ts';
-import type { Page, ShelfRange, Store } from '../ports.ts';
+import type { Page, ShardScan, ShelfRange, Store } from '../ports.ts';
 import { whyRefused } from './refusals.ts';
 
 /**
@@ -121,6 +121,16 @@ export class MemoryStore implements Store {
       found.push({ rank: `${due.at.toFixed(3).padStart(20, '0')} ${address}`, entry: key });
     }
     return pageOf(found, this.#pageSize, cursor);
+  }
+
+  async scanShards(cursor?: string): Promise<ShardScan> {
+    const found: Sortable<number>[] = [];
+    for (const [address, { shelved, due }] of this.#rows) {
+      const shard = shelved?.shard ?? due?.shard;
+      if (shard !== undefined) found.push({ rank: address, entry: shard + 1 });
+    }
+    const page = pageOf(found, this.#pageSize, cursor);
+    return { shards: Math.max(0, ...page.entries), cursor: page.cursor };
   }
 
   async counts(): Promise<Counts> {

@@ -1,11 +1,11 @@
 import pMap from 'p-map';
 import type { Deployment } from '../aws/deployment.ts';
 import { findDeployment, listDeployments } from '../aws/discovery.ts';
+import { type BufferedMonitor, operatorMonitor } from '../aws/operator-monitor.ts';
 import { type AwsConfig, awsPorts } from '../aws/ports.ts';
 import { sqsQueueFacts } from '../aws/queue-facts.ts';
 import { InvalidInputError } from '../core/errors.ts';
 import { once } from '../engine/remember.ts';
-import type { Monitor } from '../ports.ts';
 import { type Explanation, explain } from './explain.ts';
 import { type Operator, operatorOver } from './operator.ts';
 import type { Status } from './status.ts';
@@ -28,17 +28,33 @@ export function createOperator({ application, by, ...aws }: OperatorOptions): Op
   return operatorFor(find, aws, by);
 }
 
-/** Standard output belongs to the command or program that runs the operator. */
-const SILENT: Monitor = { log() {}, metrics() {} };
-
 function operatorFor(find: () => Promise<Deployment>, aws: AwsConfig, by?: string): Operator {
   const { settingsOf, urlOf } = sqsQueueFacts(aws);
   const inputUrl = async () => (await find()).queues.input;
-  return operatorOver(
-    once(async () => ({ ...awsPorts(await find(), aws), monitor: SILENT })),
+  let monitor: BufferedMonitor | undefined;
+  const operator = operatorOver(
+    once(async () => {
+      const deployment = await find();
+      monitor = operatorMonitor(deployment, aws);
+      return { ...awsPorts(deployment, aws), monitor };
+    }),
     by ?? process.env.AWS_LAMBDA_FUNCTION_NAME ?? 'operator',
     { inputUrl, inputSettings: async () => settingsOf(await inputUrl()), urlOf },
   );
+  // Once a verb has answered, its process may exit or be frozen.
+  return afterEachVerb(operator, async () => monitor?.flush());
+}
+
+/** The verbs that yield their results change nothing, and are left as they are. */
+function afterEachVerb(operator: Operator, finish: () => Promise<void>): Operator {
+  const verbs = Object.entries(operator).map(([name, verb]: [string, (...args: unknown[]) => unknown]) => [
+    name,
+    (...args: unknown[]) => {
+      const result = verb(...args);
+      return result instanceof Promise ? result.finally(finish) : result;
+    },
+  ]);
+  return Object.fromEntries(verbs);
 }
 
 /** The names of the applications in the account and region. */

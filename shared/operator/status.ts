@@ -1,5 +1,12 @@
-import { type QueueSettings, type Warning, warningsAboutPolling, warningsAboutQueue } from '../core/health.ts';
+import {
+  type QueueSettings,
+  type Warning,
+  warningsAboutPlayer,
+  warningsAboutPolling,
+  warningsAboutQueue,
+} from '../core/health.ts';
 import type { Counts, QueueSwitch } from '../core/items.ts';
+import { addressOf, keys } from '../core/layout.ts';
 import { LIMITS } from '../core/limits.ts';
 import type { MappingState } from '../core/mappings.ts';
 import { type Place, queueName, type Settings } from '../core/settings.ts';
@@ -36,7 +43,7 @@ export interface Status extends Counts, Pick<Settings, 'application' | 'fifo' | 
   readonly healthy: boolean;
 }
 
-/** One round of calls, whose number does not depend on how many messages there are. */
+/** The number of its calls does not depend on how many messages there are. */
 export async function statusOf(engine: Engine, inputQueue: Promise<QueueSettings> | undefined): Promise<Status> {
   const { ports } = engine;
   const { application, fifo, poisonMessages, ladder } = ports.settings;
@@ -45,7 +52,7 @@ export async function statusOf(engine: Engine, inputQueue: Promise<QueueSettings
     const depth = visible + delayed + inFlight;
     return { queue, name: queueName(application, queue), delayMs, attempts, depth, inFlight };
   };
-  const [counts, since, mappings, input, rungs, { on, changed }] = await Promise.all([
+  const [counts, since, mappings, input, rungs, { on, changed }, items] = await Promise.all([
     ports.store.counts(),
     oldestWaitingSince(ports),
     ports.mappings.list(),
@@ -55,11 +62,17 @@ export async function statusOf(engine: Engine, inputQueue: Promise<QueueSettings
       ...ladder.tiers.map(({ queue, delayMs }) => measure(queue, delayMs, ladder.attemptsPerQueue)),
     ]),
     readSwitch(engine),
+    engine.read([keys.player()]),
   ]);
 
   const at = ports.clock.now();
   const name = queueName(application, 'dead');
-  const warnings = [...warningsAboutPolling(on, mappings), ...(input ? warningsAboutQueue(input, ports.settings) : [])];
+  const player = items.get(addressOf(keys.player()));
+  const warnings = [
+    ...warningsAboutPlayer(player?.type === 'player' ? player.startError : undefined),
+    ...warningsAboutPolling(on, mappings),
+    ...(input ? warningsAboutQueue(input, ports.settings) : []),
+  ];
   return {
     application,
     fifo,

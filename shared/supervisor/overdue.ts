@@ -4,6 +4,7 @@ import { headline, reasonFor } from '../core/reason.ts';
 import { backOff, isOverdue, nudge } from '../core/supervision.ts';
 import { flush } from '../engine/effects.ts';
 import type { Engine } from '../engine/engine.ts';
+import { countShards } from '../engine/shelves.ts';
 import { persist } from '../engine/time.ts';
 import { View } from '../engine/view.ts';
 
@@ -12,7 +13,7 @@ const ITEMS_AT_ONCE = 100;
 /** Finishes what no redelivery will, and returns how many outboxes it could not empty. */
 export async function tendOverdue(engine: Engine, queueOn: boolean, deadline: number): Promise<number> {
   const { ports } = engine;
-  const { store, clock, settings } = ports;
+  const { store, clock } = ports;
   const startedAt = clock.now();
   let stuck = 0;
 
@@ -28,7 +29,7 @@ export async function tendOverdue(engine: Engine, queueOn: boolean, deadline: nu
     } while (cursor !== undefined && clock.now() < deadline);
   }
 
-  await Promise.all(Array.from({ length: settings.indexShards }, (_, shard) => tendShard(shard)));
+  await Promise.all(Array.from({ length: await countShards(ports) }, (_, shard) => tendShard(shard)));
   return stuck;
 }
 

@@ -7,6 +7,8 @@ import { allFinished } from '../engine/together.ts';
 import type { Ports } from '../ports.ts';
 import { followSwitch } from './mappings.ts';
 import { tendOverdue } from './overdue.ts';
+import { checkPlayer } from './player.ts';
+import { trackShards } from './shards.ts';
 
 /** Kept for the work that is under way when time is up. What is left waits for the next round. */
 const WIND_DOWN_MS = 15 * SECOND;
@@ -17,16 +19,22 @@ export async function supervise(ports: Ports, deadline: number): Promise<void> {
   const { on } = await readSwitch(engine);
   const stopAt = deadline - Math.min(WIND_DOWN_MS, (deadline - ports.clock.now()) / 4);
 
+  const waitingSince = oldestWaitingSince(ports);
   await allFinished([
     followSwitch(engine, stopAt),
     tendOverdue(engine, on, stopAt).then((stuck) => ports.monitor.metrics({ StuckOutboxes: stuck })),
     sweepDeadQueue(engine, stopAt),
-    takeReadings(ports, on),
+    trackShards(engine),
+    checkPlayer(
+      engine,
+      waitingSince.then((since) => since !== undefined),
+    ),
+    takeReadings(ports, on, waitingSince),
   ]);
 }
 
-async function takeReadings(ports: Ports, queueOn: boolean): Promise<void> {
-  const [counts, since] = await Promise.all([ports.store.counts(), oldestWaitingSince(ports)]);
+async function takeReadings(ports: Ports, queueOn: boolean, waitingSince: Promise<number | undefined>): Promise<void> {
+  const [counts, since] = await Promise.all([ports.store.counts(), waitingSince]);
   ports.monitor.metrics({
     DeadRecords: counts.dead,
     HeldConversations: counts.held,

@@ -188,6 +188,15 @@ export function storeContract(create: () => Promise<StoreSubject>): void {
       });
     });
 
+    it.each([
+      ['shelf', { shelved: { shelf: 'dead', shard: 41, order: 'a', summary: summaryOf(record('a')) } }],
+      ['due', { due: { at: NOW, shard: 41 } }],
+    ] as const)('finds the highest shard in the %s index', async (_, indexed) => {
+      expect(await store.scanShards()).toEqual({ shards: 0 });
+      await save({ type: 'put', row: { key: keys.message('a'), version: 'v', data: '{}', ...indexed } });
+      await expect.poll(() => store.scanShards()).toEqual({ shards: 42 });
+    });
+
     it('lists what is overdue, oldest first', async () => {
       const due = (id: string, dueAt: number) => put(record(id, { dueAt }));
       await save(due('b', NOW + 2), due('late', NOW + 3), due('a', NOW + 0.5), put(receipt('done')));

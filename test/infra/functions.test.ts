@@ -56,8 +56,13 @@ describe('the deployment', () => {
       exceptionClassFunction: '<BankExceptionClass>',
       mappings: ['<BankInputMapping>', '<BankRetryMapping4>'],
     });
-    expect(deploymentOf(bank.player)).toEqual({ ...whole, mappings: undefined });
-    expect(deploymentOf(bank.supervisor)).toEqual({ ...whole, exceptionClassFunction: undefined });
+    expect(deploymentOf(bank.player)).toEqual({ ...whole, mappings: undefined, logGroup: undefined });
+    expect(deploymentOf(bank.supervisor)).toEqual({
+      ...whole,
+      exceptionClassFunction: undefined,
+      logGroup: undefined,
+      playerFunction: '<BankPlayer>',
+    });
   });
 
   test('keeps an empty ladder as an empty list', () => {

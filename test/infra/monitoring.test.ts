@@ -85,6 +85,7 @@ describe('alarms', () => {
     expect(resourcesOf(bank, 'AWS::CloudWatch::Alarm')).toMatchObject([
       { ...common, MetricName: 'DeadRecords', Threshold: 0 },
       { ...common, MetricName: 'ApproximateAgeOfOldestMessage', Dimensions: [{ Value: '<BankInputQueue.QueueName>' }] },
+      { ...common, MetricName: 'OldestReturnedSeconds', Threshold: 3600, Period: 720 },
       { ...common, MetricName: 'OldestWaitSeconds' },
       { ...common, MetricName: 'QueueDisabled', Threshold: 0 },
       {
@@ -96,6 +97,24 @@ describe('alarms', () => {
         DatapointsToAlarm: 1,
       },
       { ...common, MetricName: 'Errors', Dimensions: [{ Value: '<BankSupervisor>' }] },
+      {
+        ...common,
+        MetricName: 'QueueDisabled',
+        Statistic: 'SampleCount',
+        ComparisonOperator: 'LessThanThreshold',
+        Threshold: 1,
+        TreatMissingData: 'breaching',
+      },
+      { ...common, MetricName: 'PlayerCannotStart', Threshold: 0, EvaluationPeriods: 1 },
+      ...['Errors', 'Throttles'].map((MetricName) => ({
+        ...common,
+        MetricName,
+        Dimensions: [{ Value: '<BankPlayer>' }],
+        Period: 720,
+        EvaluationPeriods: 5,
+      })),
+      { ...common, MetricName: 'InternalErrors', Threshold: 0 },
+      { ...common, MetricName: 'LateCalls', Threshold: 0 },
     ]);
   });
 
@@ -106,6 +125,11 @@ describe('alarms', () => {
   test("a ladder of weeks raises what is allowed on the ladder, and not the input queue's hour", () => {
     const retry = { queues: [0], delays: [Duration.days(10)], jitter: 0.5 };
     expect(thresholds({ retry })).toEqual({ input: 3600, ladder: 45 * 86_400 + 6 * 30 + 3600 });
+  });
+
+  test('a wait of days does not make an alarm look back further than CloudWatch allows', () => {
+    const { alarms } = application({ alarms: { maxWait: Duration.days(7) } });
+    expect(alarms && propertiesOf(alarms.playerCrashing).EvaluationPeriods).toBe(86_400 / 720);
   });
 
   test('a slower supervisor gets longer periods', () => {

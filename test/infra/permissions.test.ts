@@ -41,6 +41,8 @@ const OVERSIGHT = {
   ...consume(DEAD),
   'lambda:GetEventSourceMapping': MAPPINGS,
 };
+const STREAM = arn('logs', 'log-group:<BankPlayerLogs>:log-stream:operators');
+const COMMAND_LOG = { 'logs:CreateLogStream': [STREAM], 'logs:PutLogEvents': [STREAM] };
 const DISCOVERY = { 'ssm:GetParameter': [arn('ssm', 'parameter/sqs-antidote/Bank')] };
 
 const smallBank = (stack = newStack()) => application({ exceptionClass: { entry }, retry: { queues: [0] } }, stack);
@@ -69,18 +71,21 @@ describe('exactly what each may do', () => {
       ...EFFECTS,
       ...OVERSIGHT,
       'dynamodb:Query': [`${TABLE}/index/due`, `${TABLE}/index/shelf`],
-      'sqs:GetQueueAttributes': [DEAD],
+      'dynamodb:Scan': [`${TABLE}/index/due`, `${TABLE}/index/shelf`],
+      'sqs:GetQueueAttributes': [DEAD, INPUT],
+      'lambda:InvokeFunction': ['<BankPlayer.Arn>'],
       'lambda:UpdateEventSourceMapping': MAPPINGS,
     });
   });
 
   test.each([
     ['grantSend', { ...DISCOVERY, 'sqs:SendMessage': [INPUT] }],
-    ['grantRecover', { ...DISCOVERY, ...STORE, ...LINES, ...EFFECTS }],
+    ['grantRecover', { ...DISCOVERY, ...STORE, ...LINES, ...EFFECTS, ...COMMAND_LOG }],
     [
       'grantOperate',
       {
         ...DISCOVERY,
+        ...COMMAND_LOG,
         ...STORE,
         ...EFFECTS,
         ...OVERSIGHT,

@@ -4,10 +4,11 @@ import { sleep } from '../../shared/engine/time.ts';
 const never = () => new Promise(() => {});
 
 const CALLS = {
-  store: ['get', 'commit', 'line', 'shelf', 'overdue', 'counts'],
+  store: ['get', 'commit', 'line', 'shelf', 'overdue', 'scanShards', 'counts'],
   blobs: ['put', 'get', 'delete'],
   queues: ['send', 'receive', 'delete', 'reveal', 'depth'],
   bus: ['publish'],
+  player: ['probe'],
   mappings: ['list', 'turn'],
   exceptionClass: ['invoke'],
 };

@@ -32,6 +32,11 @@ function arnsOf(stack: AuditedStack, deployment: Deployment): Record<string, str
     [deployment.bucket]: application.bucket.bucketArn,
     [deployment.bus]: application.eventBus.eventBusArn,
     [deployment.exceptionClassFunction]: application.exceptionClass.functionArn,
+    [deployment.playerFunction]: application.player.functionArn,
+    [deployment.logGroup]: stack.formatArn({
+      service: 'logs',
+      resource: `log-group:${application.player.logGroup.logGroupName}`,
+    }),
     ...Object.fromEntries(deployment.mappings.map((id, index) => [id, mappings[index].eventSourceMappingArn])),
     'Audited.fifo': application.inputQueue.queueArn,
     Audited_0: application.retryQueues.get(0).queueArn,

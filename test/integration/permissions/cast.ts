@@ -33,7 +33,8 @@ const invocationOf = (ms: number) => ({ deadline: Date.now() + ms });
 
 export async function assembleCast() {
   const application = 'Audited';
-  const deployment = await findDeployment(application);
+  // Only the supervisor's own environment names the player.
+  const deployment = { ...(await findDeployment(application)), playerFunction: 'AuditedPlayer' };
   const taps = Object.fromEntries(await Promise.all(PRINCIPALS.map(async (name) => [name, await wiretap()])));
   const portsOf = (name) => ({ ...awsPorts(deployment, taps[name].config), monitor: { log() {}, metrics() {} } });
   const [player, exceptionClass, supervisor] = PRINCIPALS.slice(0, 3).map(portsOf);

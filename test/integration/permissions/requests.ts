@@ -35,6 +35,7 @@ const JSON_SERVICES = {
     { action: operation.replace(/Batch$/, ''), name: QueueName ?? lastPart(QueueUrl) },
   ],
   events: (_, { Entries }) => Entries.map(({ EventBusName }) => ({ name: EventBusName })),
+  logs: (_, { logGroupName, logStreamName }) => [{ name: logGroupName, path: `:log-stream:${logStreamName}` }],
   ssm: (_, { Name, Path }) => [{ name: 'parameters', path: Name ?? Path }],
 };
 

@@ -23,7 +23,7 @@ export class AuditedStack extends Stack {
     const application = new QueuedApplication(this, 'App', {
       applicationName: 'Audited',
       fifo: true,
-      player: idle(),
+      player: { ...idle(), functionName: 'AuditedPlayer' },
       exceptionClass: idle(),
       retry: { queues: [0], delays: [Duration.seconds(1)], inputAttempts: 1, attemptsPerQueue: 1 },
       indexShards: 2,

@@ -10,7 +10,9 @@ export interface Verdict {
 }
 
 /** The one thing to know about an application, the worst first. */
-export function verdictOn({ on, dead, healthy, oldestWaitMs }: Status): Verdict {
+export function verdictOn({ on, dead, healthy, oldestWaitMs, warnings }: Status): Verdict {
+  if (warnings.some(({ code }) => code === 'player-cannot-start'))
+    return { tone: 'bad', icon: 'alert', text: 'The player cannot start' };
   if (!on) return { tone: 'bad', icon: 'pause', text: 'The queue is off' };
   if (dead > 0) return { tone: 'bad', icon: 'alert', text: counted(dead, 'dead message') };
   if (!healthy) return { tone: 'warn', icon: 'alert', text: 'Its set-up needs attention' };

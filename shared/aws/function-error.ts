@@ -1,0 +1,16 @@
+import type { Fields } from '../core/json.ts';
+import { type Reason, reasonFor } from '../core/reason.ts';
+
+/** The codes of an Invoke that Lambda did not run, and will later. `ResourceConflict` is a function still being created. */
+export const BUSY = /TooManyRequests|Throttled|NotReady|Pending|ResourceConflict/;
+
+/** Reads the payload that Lambda answers with when a function has thrown, crashed or timed out. */
+export function crashReason({ errorType, errorMessage, trace }: Fields, functionError: string): Reason {
+  const message = String(errorMessage ?? 'The function failed without saying why.');
+  return reasonFor(
+    Object.assign(new Error(message), {
+      name: errorType ?? functionError,
+      stack: Array.isArray(trace) ? trace.join('\n') : undefined,
+    }),
+  );
+}
