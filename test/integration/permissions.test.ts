@@ -18,8 +18,8 @@ beforeAll(async () => {
 const auditOf = (principal, stack = synthesize(), caller = principal) =>
   audit(stack, cast.deployment, principal, cast.taps[caller].calls);
 
-/** Lambda itself writes the logs, and S3 checks ListBucket when a payload is missing. */
-const FOR_AWS = /^(logs:(CreateLogStream|PutLogEvents)|s3:ListBucket) /;
+/** Lambda itself writes its functions' logs, and S3 checks ListBucket when a payload is missing. */
+const FOR_AWS = /^(logs:(CreateLogStream|PutLogEvents) <|s3:ListBucket )/;
 /** Any commit may come to check an item that it leaves unchanged, and the right to do so changes nothing. */
 const CHECKS = /^dynamodb:ConditionCheckItem <AppTable/;
 const EXCUSED = {
@@ -27,6 +27,8 @@ const EXCUSED = {
   player: /^sqs:(ReceiveMessage|DeleteMessage|GetQueueAttributes) <App(Input|Retry)Queue/,
   supervisor: CHECKS,
   recovery: CHECKS,
+  // Recovery code has run first, and made the stream.
+  operator: /^logs:CreateLogStream /,
 };
 
 test.each(PRINCIPALS)('%s may make every call that it makes, and no other', (principal) => {

@@ -1,3 +1,5 @@
+import { createPlayer } from 'sqs-antidote';
+import { createOperator } from 'sqs-antidote/operator';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { operatorMonitor } from '../../shared/aws/operator-monitor.ts';
 import { lambdaPlayer } from '../../shared/aws/player.ts';
@@ -5,7 +7,7 @@ import { dynamoStore } from '../../shared/aws/store.ts';
 import { SETTINGS } from '../contract/fixtures.ts';
 import { failure, stubAws } from '../support/stub-aws.ts';
 
-afterEach(() => vi.restoreAllMocks());
+afterEach(() => vi.restoreAllMocks().unstubAllEnvs());
 
 describe('probing the player', () => {
   const crash = {
@@ -23,6 +25,16 @@ describe('probing the player', () => {
     const { config, requests } = await stubAws(reply);
     expect(await lambdaPlayer('Player', { ...config, requestTimeoutMs: 1500 }).probe()).toMatchObject(result);
     expect(requests.map(({ input }) => input)).toEqual([{ Records: [] }]);
+  });
+
+  test('passes with a real player, which runs no handler', async () => {
+    const { config } = await stubAws({ body: { Responses: {} } });
+    vi.stubEnv('AWS_ENDPOINT_URL', config.endpoint);
+    vi.stubEnv('SQS_ANTIDOTE', JSON.stringify({ settings: SETTINGS, table: 'Table', queues: {} }));
+    const onMessage = vi.fn();
+    const answer = await createPlayer({ onMessage })({ Records: [] }, { getRemainingTimeInMillis: () => 60_000 });
+    expect(answer).toEqual({ batchItemFailures: [] });
+    expect(onMessage).not.toHaveBeenCalled();
   });
 
   test('does not blame the player for a missing grant', async () => {
@@ -81,5 +93,14 @@ describe("an operator's log", () => {
       await monitor.flush();
     }
     expect(warn.mock.calls.filter(([text]) => String(text).includes('AccessDenied'))).toHaveLength(1);
+  });
+
+  test('is written before a verb answers, and not to standard output', async () => {
+    const body = { Parameter: { Value: JSON.stringify(deployment) }, Responses: {}, Entries: [{ EventId: 'id' }] };
+    const { config, requests } = await stubAws({ body });
+    const print = vi.spyOn(process.stdout, 'write');
+    await createOperator({ application: 'App', by: 'on-call', ...config }).disableQueue();
+    expect(linesIn(requests)).toMatchObject([{ message: 'Queue Disabled', by: 'on-call' }]);
+    expect(print).not.toHaveBeenCalled();
   });
 });
