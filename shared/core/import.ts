@@ -25,5 +25,3 @@ export function importDead(
   const error = { name: 'Imported', message: `It was in ${source}, which does not record why.` };
   return die({ ...admitted, conversation: joined }, 'imported', { error }, moment);
 }
-
-export { isSameMessage } from './identity.ts';

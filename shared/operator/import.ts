@@ -1,7 +1,8 @@
 import { arrivalOf, underSqsId } from '../core/arrival.ts';
 import { chunked } from '../core/chunked.ts';
 import { InvalidInputError } from '../core/errors.ts';
-import { importDead, isSameMessage } from '../core/import.ts';
+import { isSameMessage } from '../core/identity.ts';
+import { importDead } from '../core/import.ts';
 import { SQS } from '../core/limits.ts';
 import { MINUTE, type Place, queueName, SECOND } from '../core/settings.ts';
 import { flush } from '../engine/effects.ts';

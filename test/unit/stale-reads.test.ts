@@ -57,7 +57,7 @@ describe.each([
 
   test('a payload that somebody has deleted by hand is named as such', async () => {
     const app = await deadMessage();
-    const { revision: key } = await app.operator.show('m');
+    const { key } = (await app.ports.store.get([keys.message('m')]))[0].payload;
     await app.ports.blobs.delete(key);
     await app.ports.store.commit([{ type: 'remove', key: keys.payload(key) }]);
     await expect(app.operator.show('m')).rejects.toThrow(`The payload ${key} has been deleted.`);
