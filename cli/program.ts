@@ -1,9 +1,9 @@
 import { Command } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
+import { addOrders } from './grammar/commands.ts';
 import { addConversation } from './grammar/conversation.ts';
-import { addLooks } from './grammar/looks.ts';
 import { count } from './grammar/options.ts';
-import { addOrders } from './grammar/orders.ts';
+import { addLooks } from './grammar/queries.ts';
 import { addQueue } from './grammar/queue.ts';
 import { addTransfers } from './grammar/transfers.ts';
 import { addVerb, examplesHelp } from './grammar/verb.ts';

@@ -1,6 +1,6 @@
 import { type Deployment, deploymentFromEnvironment } from '../shared/aws/deployment.ts';
 import { awsPorts } from '../shared/aws/ports.ts';
-import { reasonFor } from '../shared/core/reason.ts';
+import { reasonFor } from '../shared/core/model/reason.ts';
 import type { Invocation, Ports } from '../shared/ports.ts';
 
 /** As much of Lambda's context as we read. */

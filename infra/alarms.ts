@@ -11,9 +11,9 @@ import {
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
-import { waitBefore } from '../shared/core/ladder.ts';
-import { SQS } from '../shared/core/limits.ts';
-import { DAY, HOUR, MINUTE, SECOND } from '../shared/core/settings.ts';
+import { SQS } from '../shared/core/model/limits.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../shared/core/model/settings.ts';
+import { waitBefore } from '../shared/core/retry/ladder.ts';
 import type { MetricName } from '../shared/ports.ts';
 import { human, milliseconds } from './checks.ts';
 import { applicationMetric } from './metrics.ts';
@@ -175,7 +175,7 @@ export function createAlarms(scope: Construct, setup: AlarmSetup): Alarms {
 
 /** How long the ladder takes when every wait has its full jitter and every attempt runs to its timeout. */
 function longestClimbMs({ ladder, handlerTimeoutMs }: OwnSettings): number {
-  return ladder.tiers.reduce(
+  return ladder.retryQueues.reduce(
     (total, { queue }) => total + ladder.attemptsPerQueue * (waitBefore(ladder, queue, 1) + handlerTimeoutMs),
     ladder.inputAttempts * handlerTimeoutMs,
   );

@@ -1,5 +1,5 @@
 import { Duration } from 'aws-cdk-lib';
-import { SettingsError } from '../shared/core/errors.ts';
+import { SettingsError } from '../shared/core/model/errors.ts';
 
 /** A time as people write it, such as `1 minute 30 seconds`. */
 export const human = (ms: number): string => Duration.millis(Math.ceil(ms)).toHumanString();

@@ -1,7 +1,7 @@
 import { Stack, Token } from 'aws-cdk-lib';
 import { CfnQueue, type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct, IConstruct } from 'constructs';
-import { SettingsError } from '../shared/core/errors.ts';
+import { SettingsError } from '../shared/core/model/errors.ts';
 
 export interface Side extends Construct {
   readonly applicationName: string;

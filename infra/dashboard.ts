@@ -2,7 +2,7 @@ import { AlarmStatusWidget, Dashboard, GraphWidget, type IMetric, MathExpression
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
-import { queueName, type Rung } from '../shared/core/settings.ts';
+import { queueName, type Rung } from '../shared/core/model/settings.ts';
 import type { MetricName } from '../shared/ports.ts';
 import type { Alarms } from './alarms.ts';
 import { applicationMetric } from './metrics.ts';

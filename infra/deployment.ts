@@ -4,8 +4,8 @@ import type { CfnFunction, IEventSourceMapping, Function as LambdaFunction } fro
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import { StringParameter } from 'aws-cdk-lib/aws-ssm';
 import type { Construct } from 'constructs';
-import { DEPLOYMENT_VARIABLE, type Deployment, parameterName } from '../shared/aws/deployment.ts';
-import { type Settings, timeoutsWithin } from '../shared/core/settings.ts';
+import { DEPLOYMENT_VARIABLE, type Deployment, encodeDeployment, parameterName } from '../shared/aws/deployment.ts';
+import { type Settings, timeoutsWithin } from '../shared/core/model/settings.ts';
 import type { Queues } from './queues.ts';
 import type { OwnSettings } from './settings.ts';
 
@@ -62,7 +62,7 @@ export function publishDeployment(scope: Construct, parts: Parts): void {
 }
 
 const lazyJson = (scope: Construct, describe: () => Deployment) =>
-  Stack.of(scope).toJsonString(Lazy.any({ produce: describe }));
+  Stack.of(scope).toJsonString(Lazy.any({ produce: () => encodeDeployment(describe()) }));
 
 function tell(fn: LambdaFunction, describe: () => Deployment): void {
   fn.addEnvironment(DEPLOYMENT_VARIABLE, lazyJson(fn, describe));
@@ -81,7 +81,9 @@ function tell(fn: LambdaFunction, describe: () => Deployment): void {
 function estimateEnvironment(fn: LambdaFunction, deployment: Deployment): number {
   const { environment } = fn.node.defaultChild as CfnFunction;
   const { variables }: { variables: Record<string, unknown> } = Stack.of(fn).resolve(environment);
-  const own = JSON.stringify(deployment, (_key, value: unknown) => (Token.isUnresolved(value) ? TYPICAL_VALUE : value));
+  const own = JSON.stringify(encodeDeployment(deployment), (_key, value: unknown) =>
+    Token.isUnresolved(value) ? TYPICAL_VALUE : value,
+  );
   const entries = Object.entries({ ...variables, [DEPLOYMENT_VARIABLE]: own });
   return Buffer.byteLength(
     entries.map(([name, value]) => name + (typeof value === 'string' ? value : TYPICAL_VALUE)).join(''),

@@ -1,6 +1,6 @@
 import { type IEventBus, type OnEventOptions, Rule } from 'aws-cdk-lib/aws-events';
 import type { Construct } from 'constructs';
-import { type DetailType, EVENT_SOURCE } from '../shared/core/events.ts';
+import { type DetailType, EVENT_SOURCE } from '../shared/core/model/events.ts';
 
 export interface EventOrigin {
   readonly application: string;

@@ -1,8 +1,8 @@
 import { Annotations, Stack } from 'aws-cdk-lib';
 import { CfnQueue, type IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
-import { SQS } from '../shared/core/limits.ts';
-import { DAY, SECOND } from '../shared/core/settings.ts';
+import { SQS } from '../shared/core/model/limits.ts';
+import { DAY, SECOND } from '../shared/core/model/settings.ts';
 import { human } from './checks.ts';
 
 const SQS_DEFAULTS = { visibilityMs: 30 * SECOND, retentionMs: 4 * DAY } as const;

@@ -4,7 +4,7 @@ import { Runtime } from 'aws-cdk-lib/aws-lambda';
 import { type BundlingOptions, NodejsFunction, type NodejsFunctionProps } from 'aws-cdk-lib/aws-lambda-nodejs';
 import { LogGroup, type RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { Construct } from 'constructs';
-import { SettingsError } from '../shared/core/errors.ts';
+import { SettingsError } from '../shared/core/model/errors.ts';
 import { acknowledge } from './nag.ts';
 import type { QueuedApplicationProps } from './props.ts';
 

@@ -1,5 +1,5 @@
-export { SettingsError } from '../shared/core/errors.ts';
-export type { DetailType } from '../shared/core/events.ts';
+export { SettingsError } from '../shared/core/model/errors.ts';
+export type { DetailType } from '../shared/core/model/events.ts';
 export type { MetricName } from '../shared/ports.ts';
 export type { Alarms } from './alarms.ts';
 export type { AlarmProps, HandlerProps, QueuedApplicationProps, RetryProps, SupervisorProps } from './props.ts';

@@ -80,7 +80,7 @@ export class Permissions {
     allow(
       supervisor,
       ['dynamodb:Scan'],
-      [TABLE.dueIndex, TABLE.shelfIndex].map((index) => this.#indexArn(index)),
+      [TABLE.dueIndex, TABLE.statusIndex].map((index) => this.#indexArn(index)),
     );
     onQueue(this.#resources.queues.input, supervisor, 'measure');
     allow(supervisor, ['lambda:InvokeFunction'], [player.functionArn]);
@@ -141,7 +141,7 @@ export class Permissions {
     onQueue(dead, grantee, 'consume');
     onQueue(dead, grantee, 'measure');
     allow(grantee, ['lambda:GetEventSourceMapping'], this.#mappingArns());
-    return this.#queryIndex(grantee, TABLE.shelfIndex);
+    return this.#queryIndex(grantee, TABLE.statusIndex);
   }
 
   /** The table itself is queried only for the messages that wait in a conversation. */

@@ -1,6 +1,6 @@
-import { SettingsError } from '../shared/core/errors.ts';
-import { SQS } from '../shared/core/limits.ts';
-import { HOUR, MINUTE, SECOND } from '../shared/core/settings.ts';
+import { SettingsError } from '../shared/core/model/errors.ts';
+import { SQS } from '../shared/core/model/limits.ts';
+import { HOUR, MINUTE, SECOND } from '../shared/core/model/settings.ts';
 import { human, milliseconds, wholeNumber } from './checks.ts';
 import type { QueuedApplicationProps } from './props.ts';
 import type { OwnSettings } from './settings.ts';
@@ -28,7 +28,7 @@ export interface Polling {
 
 export function pollingOf(props: QueuedApplicationProps, settings: OwnSettings, playerTimeoutMs: number): Polling {
   const { batchSize, windowMs } = batchingOf(props, settings.fifo);
-  const shares = shareConcurrency(props.maxConcurrency, settings.ladder.tiers.length);
+  const shares = shareConcurrency(props.maxConcurrency, settings.ladder.retryQueues.length);
 
   const minVisibilityMs = playerTimeoutMs + windowMs;
   const visibilityMs = props.visibilityTimeout

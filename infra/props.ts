@@ -5,7 +5,7 @@ import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { NodejsFunctionProps } from 'aws-cdk-lib/aws-lambda-nodejs';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
-import type { Settings } from '../shared/core/settings.ts';
+import type { Settings } from '../shared/core/model/settings.ts';
 
 /** The usual `NodejsFunction` props, less those that the construct decides. Give an `entry`, or `code`. */
 export type HandlerProps = Omit<

@@ -8,8 +8,8 @@ import {
   type QueueProps,
 } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
-import { SQS } from '../shared/core/limits.ts';
-import { type Place, queueName, type RetryQueue, SECOND } from '../shared/core/settings.ts';
+import { SQS } from '../shared/core/model/limits.ts';
+import { queueName, type RetryQueue, type RungOrDead, SECOND } from '../shared/core/model/settings.ts';
 import { acknowledge } from './nag.ts';
 import { MAX_VISIBILITY_MS } from './polling.ts';
 import type { OwnSettings } from './settings.ts';
@@ -32,7 +32,7 @@ export const allQueues = ({ input, retry, dead }: Queues): IQueue[] => [input, .
 export function createQueues(scope: Construct, props: QueuesProps): Queues {
   const { settings, visibilityMs, encryptionKey, removalPolicy } = props;
 
-  const create = (id: string, place: Place, own: QueueProps = {}) => {
+  const create = (id: string, place: RungOrDead, own: QueueProps = {}) => {
     const queue = new Queue(scope, id, {
       queueName: queueName(settings.application, place) + (own.fifo ? '.fifo' : ''),
       retentionPeriod: Duration.millis(SQS.maxRetentionMs),
@@ -50,7 +50,7 @@ export function createQueues(scope: Construct, props: QueuesProps): Queues {
     props.inputQueue ??
     create('InputQueue', 'input', { visibilityTimeout: Duration.millis(visibilityMs), ...(settings.fifo && FIFO) });
 
-  const retry = settings.ladder.tiers.map(({ queue, delayMs }) => {
+  const retry = settings.ladder.retryQueues.map(({ queue, delayMs }) => {
     const queueDelayMs = Math.min(Math.ceil(delayMs / SECOND) * SECOND, SQS.maxDelayMs);
     const timer = create(`RetryQueue${queue}`, queue, {
       deliveryDelay: Duration.millis(queueDelayMs),

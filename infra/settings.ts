@@ -1,7 +1,7 @@
 import { Token } from 'aws-cdk-lib';
-import { SettingsError } from '../shared/core/errors.ts';
-import { buildLadder } from '../shared/core/ladder.ts';
-import { DEFAULTS, queueName, type Settings } from '../shared/core/settings.ts';
+import { SettingsError } from '../shared/core/model/errors.ts';
+import { DEFAULTS, queueName, type Settings } from '../shared/core/model/settings.ts';
+import { buildLadder } from '../shared/core/retry/ladder.ts';
 import { milliseconds, wholeNumber } from './checks.ts';
 import type { QueuedApplicationProps } from './props.ts';
 import type { Timeouts } from './timeouts.ts';
@@ -22,6 +22,7 @@ export function settingsOf(props: QueuedApplicationProps, timeouts: Timeouts): O
       ...retry,
       delaysMs: retry.delays?.map((delay) => milliseconds('retry.delays', delay, { minMs: 0 })),
     }),
+    playerTimeoutMs: timeouts.playerMs,
     handlerTimeoutMs: timeouts.handlerTimeoutMs,
     commitReserveMs: timeouts.commitReserveMs,
     exceptionClass: timeouts.exceptionClass,

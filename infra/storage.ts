@@ -15,7 +15,7 @@ export interface Safekeeping {
 const text = (name: string) => ({ name, type: AttributeType.STRING });
 
 export function createTable(scope: Construct, { encryptionKey, removalPolicy }: Safekeeping): Table {
-  const { shelfIndex, dueIndex } = TABLE;
+  const { statusIndex, dueIndex } = TABLE;
   const table = new Table(scope, 'Table', {
     partitionKey: text(TABLE.partitionKey),
     sortKey: text(TABLE.sortKey),
@@ -26,11 +26,11 @@ export function createTable(scope: Construct, { encryptionKey, removalPolicy }: 
     removalPolicy,
   });
   table.addGlobalSecondaryIndex({
-    indexName: shelfIndex.name,
-    partitionKey: text(shelfIndex.partitionKey),
-    sortKey: text(shelfIndex.sortKey),
+    indexName: statusIndex.name,
+    partitionKey: text(statusIndex.partitionKey),
+    sortKey: text(statusIndex.sortKey),
     projectionType: ProjectionType.INCLUDE,
-    nonKeyAttributes: [...shelfIndex.projected],
+    nonKeyAttributes: [...statusIndex.projected],
   });
   table.addGlobalSecondaryIndex({
     indexName: dueIndex.name,

@@ -3,7 +3,7 @@ import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
 import type { NodejsFunction } from 'aws-cdk-lib/aws-lambda-nodejs';
 import type { Construct } from 'constructs';
-import { HOUR, MINUTE } from '../shared/core/settings.ts';
+import { HOUR, MINUTE } from '../shared/core/model/settings.ts';
 import { milliseconds } from './checks.ts';
 import { type EventOrigin, subscribe } from './events.ts';
 import { createFunction, type FunctionSetup } from './functions.ts';

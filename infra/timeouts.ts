@@ -1,5 +1,11 @@
-import { SettingsError } from '../shared/core/errors.ts';
-import { DEFAULT_PLAYER_TIMEOUT_MS, MINUTE, SECOND, type Settings, timeoutsWithin } from '../shared/core/settings.ts';
+import { SettingsError } from '../shared/core/model/errors.ts';
+import {
+  DEFAULT_PLAYER_TIMEOUT_MS,
+  MINUTE,
+  SECOND,
+  type Settings,
+  timeoutsWithin,
+} from '../shared/core/model/settings.ts';
 import { human, milliseconds } from './checks.ts';
 import type { QueuedApplicationProps } from './props.ts';
 

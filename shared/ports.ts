@@ -1,11 +1,11 @@
-import type { Announcement } from './core/events.ts';
-import type { Counts, Item, Slot } from './core/items.ts';
-import type { Key, Shelf, ShelfEntry } from './core/layout.ts';
-import type { MappingState } from './core/mappings.ts';
-import type { Origin, Payload } from './core/message.ts';
-import type { Reason } from './core/reason.ts';
-import type { Place, Settings } from './core/settings.ts';
-import type { Action, CommitResult } from './core/transaction.ts';
+import type { Origin, Payload } from './core/message/message.ts';
+import type { Announcement } from './core/model/events.ts';
+import type { BacklogEntry, Counts, Item } from './core/model/items.ts';
+import type { Reason } from './core/model/reason.ts';
+import type { RungOrDead, Settings } from './core/model/settings.ts';
+import type { Key } from './core/table/keys.ts';
+import type { IndexedStatus, StatusEntry } from './core/table/status-index.ts';
+import type { Action, CommitResult } from './core/table/transaction.ts';
 
 /**
  * The application's table. Every method throws when the call fails. A read is consistent item by item, and is no
@@ -17,9 +17,9 @@ export interface Store {
   /** All of the actions or none. After a throw, nobody knows which. */
   commit(actions: readonly Action[]): Promise<CommitResult>;
   /** A consistent read of the first slots at or after a position. */
-  line(handle: string, from: number, limit: number): Promise<Slot[]>;
+  backlog(handle: string, from: number, limit: number): Promise<BacklogEntry[]>;
   /** One page of one shard of a shelf. It is eventually consistent. */
-  shelf<S extends Shelf>(shelf: S, shard: number, range: ShelfRange): Promise<Page<ShelfEntry<S>>>;
+  byStatus<S extends IndexedStatus>(status: S, shard: number, range: SortKeyRange): Promise<Page<StatusEntry<S>>>;
   /** The keys in one shard that the supervisor should look at by `now`, oldest first. Eventually consistent. */
   overdue(shard: number, now: number, cursor?: string): Promise<Page<Key>>;
   /** Looks through one page of the indexes, whatever the shard. Eventually consistent. */
@@ -34,7 +34,7 @@ export interface ShardScan {
   readonly cursor?: string | undefined;
 }
 
-export interface ShelfRange {
+export interface SortKeyRange {
   /** Inclusive bounds on `order`. */
   readonly from?: string | undefined;
   readonly to?: string | undefined;
@@ -57,7 +57,7 @@ export interface Blobs {
 }
 
 /** One of the application's own queues, or any other by its URL. */
-export type Queue = Place | { readonly url: string };
+export type Queue = RungOrDead | { readonly url: string };
 
 /** One receipt of one SQS message. */
 export interface Delivery {
@@ -69,7 +69,7 @@ export interface Delivery {
   readonly receiveCount: number;
 }
 
-export interface Parcel {
+export interface SendEntry {
   readonly payload: Payload;
   /** For a standard queue. */
   readonly delayMs?: number | undefined;
@@ -84,7 +84,7 @@ export type SendResult =
 /** Each method is one SQS call, so a list has at most 10 entries and 1 MiB. */
 export interface Queues {
   /** One result for each parcel. */
-  send(queue: Queue, parcels: readonly Parcel[]): Promise<SendResult[]>;
+  send(queue: Queue, entries: readonly SendEntry[]): Promise<SendResult[]>;
   /** Waits a moment for messages, and hides those that it returns. */
   receive(queue: Queue, hideForMs: number): Promise<Delivery[]>;
   /** Resolves to the deliveries that could not be deleted. */
@@ -131,11 +131,23 @@ export interface PlayerProbe {
   probe(): Promise<ProbeResult>;
 }
 
+export interface MappingState {
+  readonly id: string;
+  readonly state: 'on' | 'off' | 'changing';
+}
+
+/** What SQS says about the input queue. It may be one that the user brought, and changed later. */
+export interface QueueSettings {
+  readonly redrives: boolean;
+  readonly visibilityMs: number;
+  readonly retentionMs: number;
+}
+
 /** The player's event source mappings. */
 export interface Mappings {
   list(): Promise<MappingState[]>;
   /** Resolves to false when Lambda is still busy with an earlier change. */
-  turn(id: string, on: boolean): Promise<boolean>;
+  setEnabled(id: string, on: boolean): Promise<boolean>;
 }
 
 export interface Clock {

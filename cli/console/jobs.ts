@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import {
   type BulkOptions,
+  type CommandReport,
   type Explanation,
   explain,
-  type OrderReport,
   type Progress,
 } from '../../shared/operator/index.ts';
 
@@ -16,12 +16,12 @@ export interface Job {
   readonly total: number;
   state: 'running' | 'stopping' | 'over';
   progress: Progress;
-  report?: OrderReport;
+  report?: CommandReport;
   /** Why there is no report. */
   error?: Explanation;
 }
 
-type Work = (options: Pick<BulkOptions, 'signal' | 'onProgress'>) => Promise<OrderReport>;
+type Work = (options: Pick<BulkOptions, 'signal' | 'onProgress'>) => Promise<CommandReport>;
 
 export class Jobs {
   readonly #entries = new Map<string, { job: Job; controller: AbortController; over: Promise<void> }>();

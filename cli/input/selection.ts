@@ -3,7 +3,7 @@ import {
   InvalidInputError,
   type ListedStatus,
   type MessageFilter,
-  placeNamed,
+  queueNamed,
   type Selection,
 } from '../../shared/operator/index.ts';
 import type { FilterOptions, SelectionOptions } from '../grammar/options.ts';
@@ -13,7 +13,7 @@ export function filterOf(application: string, options: FilterOptions): MessageFi
   const kind = DEATH_KINDS.find((known) => known === options.kind);
   if (kind !== options.kind) throw new InvalidInputError(`--kind must be one of ${DEATH_KINDS.join(', ')}.`);
   return {
-    queue: queue === undefined ? undefined : placeNamed(application, queue),
+    queue: queue === undefined ? undefined : queueNamed(application, queue),
     // The operator refuses one that it does not know.
     status: status?.split(',').map((name) => name.trim() as ListedStatus),
     component,

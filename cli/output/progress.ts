@@ -1,5 +1,5 @@
 import { SingleBar } from 'cli-progress';
-import type { BulkOptions, Change, OrderReport, Report } from '../../shared/operator/index.ts';
+import type { BulkOptions, Change, CommandReport, Report } from '../../shared/operator/index.ts';
 import type { Exit } from '../exit.ts';
 import type { PaceOptions } from '../grammar/options.ts';
 import type { Session } from '../session.ts';
@@ -57,7 +57,7 @@ function listed(heading: string, count: number, entries: readonly Change[]): str
 /** Prints what a bulk verb did. `skipped` ends a sentence about those that needed nothing. `again` warns of a rerun. */
 export async function answerWithReport(
   session: Session,
-  report: Report & Partial<OrderReport>,
+  report: Report & Partial<CommandReport>,
   words: { readonly done: string; readonly skipped: string; readonly again?: string | undefined },
 ): Promise<Exit> {
   const { failed, problems, changed, leftOut, stopped, copiesLeft, queueOff, dryRun } = report;

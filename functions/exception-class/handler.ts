@@ -1,4 +1,4 @@
-import type { ExceptionClassOptions } from '../../shared/player/component.ts';
+import type { ExceptionClassOptions } from '../../shared/player/api/exception-class.ts';
 import { exceptionClassesFrom, playExceptionClass } from '../../shared/player/exception-class.ts';
 import type { CompensationRequest, CompensationResult } from '../../shared/ports.ts';
 import { invoke, type LambdaContext, lazyRuntime } from '../lambda.ts';

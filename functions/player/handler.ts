@@ -1,6 +1,7 @@
 import { deliveriesOf, type SqsEvent } from '../../shared/aws/sqs-event.ts';
-import type { PlayerOptions } from '../../shared/player/component.ts';
-import { handlersFrom, playBatch } from '../../shared/player/player.ts';
+import type { PlayerOptions } from '../../shared/player/api/options.ts';
+import { handlersFrom } from '../../shared/player/handlers.ts';
+import { playBatch } from '../../shared/player/player.ts';
 import { invoke, type LambdaContext, lazyRuntime } from '../lambda.ts';
 
 export interface Player {

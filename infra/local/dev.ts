@@ -1,6 +1,6 @@
 // `npm run dev`: deploys the examples to an emulator, serves the console, and stays up until interrupted.
 import { randomBytes } from 'node:crypto';
-import type { Component } from '../../shared/player/component.ts';
+import type { Component } from '../../shared/player/api/component.ts';
 import { runCommand } from './command.ts';
 import { shellCommands } from './environment.ts';
 import { setUpExamples } from './set-up.ts';

@@ -1,8 +1,8 @@
 import { BatchGetItemCommand, type DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import pMap from 'p-map';
 import pRetry from 'p-retry';
-import { chunked } from '../core/chunked.ts';
-import type { Key } from '../core/layout.ts';
+import { chunked } from '../core/model/chunked.ts';
+import type { Key } from '../core/table/keys.ts';
 import { type StoredItem, storedKey } from './rows.ts';
 
 const KEYS_PER_CALL = 100;

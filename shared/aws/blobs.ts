@@ -1,4 +1,4 @@
-import type { Payload } from '../core/message.ts';
+import type { Payload } from '../core/message/message.ts';
 import type { Blobs } from '../ports.ts';
 import { type AwsConfig, clientConfig } from './config.ts';
 import { codeOf } from './failures.ts';

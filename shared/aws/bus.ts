@@ -1,4 +1,4 @@
-import { EVENT_SOURCE } from '../core/events.ts';
+import { EVENT_SOURCE } from '../core/model/events.ts';
 import type { Bus, SendResult } from '../ports.ts';
 import { type AwsConfig, clientConfig } from './config.ts';
 import { UNANSWERED, unsent } from './failures.ts';

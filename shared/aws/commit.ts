@@ -1,17 +1,17 @@
 import {
-  type CancellationReason,
   ConditionalCheckFailedException,
   type DynamoDBClient,
   type DynamoDBServiceException,
   type Put,
   PutItemCommand,
+  type CancellationReason as SdkCancellationReason,
   TransactionCanceledException,
   type TransactWriteItem,
   TransactWriteItemsCommand,
 } from '@aws-sdk/client-dynamodb';
-import { UNSAVED } from '../core/items.ts';
-import { reasonFor } from '../core/reason.ts';
-import type { Action, CommitResult, Objection } from '../core/transaction.ts';
+import { UNSAVED } from '../core/model/items.ts';
+import { reasonFor } from '../core/model/reason.ts';
+import type { Action, CancellationReason, CommitResult } from '../core/table/transaction.ts';
 import { counterUpdate } from './counters.ts';
 import { TABLE } from './deployment.ts';
 import { codeOf } from './failures.ts';
@@ -37,8 +37,8 @@ export async function commit(client: DynamoDBClient, table: string, actions: rea
     return { status: 'committed' };
   } catch (error) {
     if (error instanceof TransactionCanceledException) {
-      const objections = actions.map((_, index) => objectionOf(error.CancellationReasons?.[index]));
-      if (objections.some(Boolean)) return { status: 'cancelled', objections };
+      const reasons = actions.map((_, index) => reasonOf(error.CancellationReasons?.[index]));
+      if (reasons.some(Boolean)) return { status: 'cancelled', reasons };
     }
     if (isRefusal(error)) return { status: 'refused', reason: reasonFor(error) };
     throw error;
@@ -54,7 +54,7 @@ async function putAlone(client: DynamoDBClient, put: Put): Promise<CommitResult>
     // PutItem has no request token. After a retry, the condition may have failed on our own first try.
     const certain = error instanceof ConditionalCheckFailedException && (error.$metadata.attempts ?? 1) === 1;
     if (!certain && codeOf(error) !== 'TransactionConflictException') throw error;
-    return { status: 'cancelled', objections: [{ type: certain ? 'condition' : 'busy', reason: reasonFor(error) }] };
+    return { status: 'cancelled', reasons: [{ type: certain ? 'condition' : 'busy', reason: reasonFor(error) }] };
   }
 }
 
@@ -84,16 +84,16 @@ function conditionOf(version: string) {
   };
 }
 
-const OBJECTIONS: Readonly<Record<string, Objection['type']>> = {
+const REASONS: Readonly<Record<string, CancellationReason['type']>> = {
   ConditionalCheckFailed: 'condition',
   ValidationError: 'invalid',
   ItemCollectionSizeLimitExceeded: 'invalid',
 };
 
-function objectionOf({ Code = 'None', Message = '' }: CancellationReason = {}): Objection | undefined {
+function reasonOf({ Code = 'None', Message = '' }: SdkCancellationReason = {}): CancellationReason | undefined {
   if (Code === 'None') return undefined;
   // A code that we do not know counts with conflicts and throttles, for which nobody is charged.
-  return { type: OBJECTIONS[Code] ?? 'busy', reason: reasonFor({ name: Code, message: Message }) };
+  return { type: REASONS[Code] ?? 'busy', reason: reasonFor({ name: Code, message: Message }) };
 }
 
 function isRefusal(error: unknown): boolean {

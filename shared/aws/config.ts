@@ -1,5 +1,5 @@
 import type { DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
-import { SECOND } from '../core/settings.ts';
+import { SECOND } from '../core/model/settings.ts';
 
 /** Passed to every SDK client. The SDK finds whatever is left out in its usual places. */
 export interface AwsConfig {

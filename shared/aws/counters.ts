@@ -1,6 +1,6 @@
 import type { Update } from '@aws-sdk/client-dynamodb';
-import { type Counts, NO_COUNTS } from '../core/items.ts';
-import type { Key } from '../core/layout.ts';
+import { type Counts, NO_COUNTS } from '../core/model/items.ts';
+import type { Key } from '../core/table/keys.ts';
 import { checkFormat, FORMAT, type StoredItem, storedKey } from './rows.ts';
 
 /** Transactions that touch one item cancel each other, so the totals are spread over as many as one call can read. */

@@ -1,5 +1,5 @@
-import { SettingsError } from '../core/errors.ts';
-import type { RetryQueue, Settings } from '../core/settings.ts';
+import { SettingsError } from '../core/model/errors.ts';
+import type { Ladder, RetryQueue, Settings } from '../core/model/settings.ts';
 
 /** What the construct tells its functions, and through Parameter Store its operators, about one application. */
 export interface Deployment {
@@ -21,6 +21,26 @@ export interface Deployment {
   readonly logGroup?: string;
 }
 
+/** A `Deployment` as it is stored, where a command of another release may read it. */
+export interface StoredDeployment extends Omit<Deployment, 'settings'> {
+  readonly settings: Omit<Settings, 'ladder' | 'playerTimeoutMs'> & {
+    readonly ladder: Omit<Ladder, 'retryQueues'> & { readonly tiers: Ladder['retryQueues'] };
+    /** Release 0.1.0 did not store it. */
+    readonly playerTimeoutMs?: number;
+  };
+}
+
+export function encodeDeployment({ settings, ...deployment }: Deployment): StoredDeployment {
+  const { retryQueues: tiers, ...ladder } = settings.ladder;
+  return { ...deployment, settings: { ...settings, ladder: { ...ladder, tiers } } };
+}
+
+export function decodeDeployment({ settings, ...deployment }: StoredDeployment): Deployment {
+  const { tiers: retryQueues, ...ladder } = settings.ladder;
+  const { playerTimeoutMs = settings.handlerTimeoutMs } = settings;
+  return { ...deployment, settings: { ...settings, playerTimeoutMs, ladder: { ...ladder, retryQueues } } };
+}
+
 /** The environment variable that holds a function's `Deployment` as JSON. */
 export const DEPLOYMENT_VARIABLE = 'SQS_ANTIDOTE';
 
@@ -34,7 +54,7 @@ export const TABLE = {
   partitionKey: 'pk',
   sortKey: 'sk',
   timeToLive: 'expiresAt',
-  shelfIndex: { name: 'shelf', partitionKey: 'shelf', sortKey: 'shelfOrder', projected: ['summary'] },
+  statusIndex: { name: 'shelf', partitionKey: 'shelf', sortKey: 'shelfOrder', projected: ['summary'] },
   /** Projects keys only. */
   dueIndex: { name: 'due', partitionKey: 'dueShard', sortKey: 'dueAt' },
 } as const;
@@ -52,5 +72,5 @@ export function deploymentFromEnvironment(): Deployment {
       `${DEPLOYMENT_VARIABLE} is not set. Deploy this function with QueuedApplication, or test it with sqs-antidote/testing.`,
     );
   }
-  return JSON.parse(json) as Deployment;
+  return decodeDeployment(JSON.parse(json));
 }

@@ -1,6 +1,7 @@
-import { SettingsError } from '../core/errors.ts';
+import { SettingsError } from '../core/model/errors.ts';
 import { type AwsConfig, clientConfig } from './config.ts';
-import { type Deployment, PARAMETER_PATH, parameterName } from './deployment.ts';
+import type { StoredDeployment } from './deployment.ts';
+import { type Deployment, decodeDeployment, PARAMETER_PATH, parameterName } from './deployment.ts';
 import { codeOf } from './failures.ts';
 
 /** No application of that name is deployed in this account and region. */
@@ -43,13 +44,13 @@ async function connect(config: AwsConfig) {
 }
 
 function deploymentIn({ Name, Value = '' }: { Name?: string | undefined; Value?: string | undefined }): Deployment {
-  let deployment: Deployment | null;
+  let deployment: StoredDeployment | null;
   try {
     deployment = JSON.parse(Value);
   } catch {
     deployment = null;
   }
-  if (deployment?.formatVersion === 1) return deployment;
+  if (deployment?.formatVersion === 1) return decodeDeployment(deployment);
   throw new SettingsError(
     `The parameter ${Name} is not in a format that this version of sqs-antidote reads. Use the version that deployed it.`,
   );

@@ -1,5 +1,5 @@
-import { type Fields, parseFields } from '../core/json.ts';
-import { SECOND } from '../core/settings.ts';
+import { type Fields, parseFields } from '../core/model/json.ts';
+import { SECOND } from '../core/model/settings.ts';
 import type { CompensationResult, ExceptionClassInvoker } from '../ports.ts';
 import { type AwsConfig, clientConfig } from './config.ts';
 import type { Deployment } from './deployment.ts';

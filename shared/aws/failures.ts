@@ -1,4 +1,4 @@
-import { reasonFor } from '../core/reason.ts';
+import { reasonFor } from '../core/model/reason.ts';
 import type { SendResult } from '../ports.ts';
 
 /** The code of an SDK error, such as `ThrottlingException`. */

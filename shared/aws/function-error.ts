@@ -1,5 +1,5 @@
-import type { Fields } from '../core/json.ts';
-import { type Reason, reasonFor } from '../core/reason.ts';
+import type { Fields } from '../core/model/json.ts';
+import { type Reason, reasonFor } from '../core/model/reason.ts';
 
 /** The codes of an Invoke that Lambda did not run, and will later. `ResourceConflict` is a function still being created. */
 export const BUSY = /TooManyRequests|Throttled|NotReady|Pending|ResourceConflict/;

@@ -19,7 +19,7 @@ export function lambdaMappings(ids: readonly string[] = [], config: AwsConfig = 
   return {
     list: () => Promise.all(ids.map(async (id) => ({ id, state: await stateOf(id) }))),
 
-    async turn(id, on) {
+    async setEnabled(id, on) {
       const { sdk, client } = await lambda();
       try {
         await client.send(new sdk.UpdateEventSourceMappingCommand({ UUID: id, Enabled: on }));

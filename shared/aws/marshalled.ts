@@ -1,6 +1,6 @@
 import type { TransactWriteItem } from '@aws-sdk/client-dynamodb';
 import { marshall } from '@aws-sdk/util-dynamodb';
-import type { Write } from '../core/writes.ts';
+import type { Write } from '../core/table/writes.ts';
 
 const VALUE_FIELDS = ['Item', 'Key', 'ExpressionAttributeValues'];
 

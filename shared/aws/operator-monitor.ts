@@ -1,5 +1,5 @@
-import { reasonFor } from '../core/reason.ts';
-import { SECOND } from '../core/settings.ts';
+import { reasonFor } from '../core/model/reason.ts';
+import { SECOND } from '../core/model/settings.ts';
 import type { MetricName, Monitor } from '../ports.ts';
 import { type AwsConfig, clientConfig } from './config.ts';
 import { type Deployment, OPERATOR_LOG_STREAM } from './deployment.ts';

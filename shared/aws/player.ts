@@ -1,6 +1,6 @@
-import { isFields, parseFields } from '../core/json.ts';
-import { reasonFor } from '../core/reason.ts';
-import { SECOND } from '../core/settings.ts';
+import { isFields, parseFields } from '../core/model/json.ts';
+import { reasonFor } from '../core/model/reason.ts';
+import { SECOND } from '../core/model/settings.ts';
 import type { PlayerProbe } from '../ports.ts';
 import { type AwsConfig, clientConfig } from './config.ts';
 import { codeOf } from './failures.ts';

@@ -1,5 +1,5 @@
-import type { QueueSettings } from '../core/health.ts';
-import { SECOND } from '../core/settings.ts';
+import { SECOND } from '../core/model/settings.ts';
+import type { QueueSettings } from '../ports.ts';
 import { type AwsConfig, clientConfig } from './config.ts';
 import { lazyClient } from './lazy.ts';
 

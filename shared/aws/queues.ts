@@ -1,7 +1,7 @@
 import type { Message, SendMessageBatchRequestEntry } from '@aws-sdk/client-sqs';
-import { SQS } from '../core/limits.ts';
-import { SECOND } from '../core/settings.ts';
-import type { Delivery, Parcel, Queue, Queues, SendResult } from '../ports.ts';
+import { SQS } from '../core/model/limits.ts';
+import { SECOND } from '../core/model/settings.ts';
+import type { Delivery, Queue, Queues, SendEntry, SendResult } from '../ports.ts';
 import { type AwsConfig, clientConfig } from './config.ts';
 import type { Deployment } from './deployment.ts';
 import { UNANSWERED, unsent } from './failures.ts';
@@ -25,21 +25,21 @@ export function sqsQueues(urls: Partial<Deployment['queues']> = {}, config: AwsC
   }
 
   return {
-    async send(queue, parcels) {
-      if (parcels.length === 0) return [];
+    async send(queue, entries) {
+      if (entries.length === 0) return [];
       try {
         const { sdk, client } = await sqs();
         const { Successful = [], Failed = [] } = await client.send(
-          new sdk.SendMessageBatchCommand({ QueueUrl: urlOf(queue), Entries: parcels.map(entryOf) }),
+          new sdk.SendMessageBatchCommand({ QueueUrl: urlOf(queue), Entries: entries.map(entryOf) }),
         );
-        return parcels.map((_, index): SendResult => {
+        return entries.map((_, index): SendResult => {
           if (Successful.some(isEntry(index))) return { status: 'sent' };
           const entry = Failed.find(isEntry(index));
           return unsent(entry ? { name: entry.Code, message: entry.Message ?? '' } : UNANSWERED, entry?.SenderFault);
         });
       } catch (error) {
         const result = unsent(error);
-        return parcels.map(() => result);
+        return entries.map(() => result);
       }
     },
 
@@ -104,7 +104,7 @@ const isEntry = (index: number) => (entry: { Id: string | undefined }) => entry.
 
 const receiptOf = ({ receiptHandle }: Delivery, index: number) => ({ Id: String(index), ReceiptHandle: receiptHandle });
 
-function entryOf({ payload, delayMs, fifo }: Parcel, index: number): SendMessageBatchRequestEntry {
+function entryOf({ payload, delayMs, fifo }: SendEntry, index: number): SendMessageBatchRequestEntry {
   const attributes = Object.entries(payload.attributes).map(([name, { dataType, stringValue, binaryValue }]) => {
     const BinaryValue = binaryValue === undefined ? undefined : Buffer.from(binaryValue, 'base64');
     return [name, { DataType: dataType, StringValue: stringValue, BinaryValue }] as const;

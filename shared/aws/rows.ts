@@ -1,42 +1,40 @@
 import type { AttributeValue } from '@aws-sdk/client-dynamodb';
-import type { Item } from '../core/items.ts';
-import type { Key, Row, Shelf, ShelfEntry } from '../core/layout.ts';
-import { SECOND } from '../core/settings.ts';
+import { UnknownFormatError } from '../core/model/errors.ts';
+import type { Item } from '../core/model/items.ts';
+import { SECOND } from '../core/model/settings.ts';
+import { decodeItem, decodeSummary, encodeSummary, FORMAT_VERSION } from '../core/table/format.ts';
+import type { Key } from '../core/table/keys.ts';
+import type { Row } from '../core/table/rows.ts';
+import type { IndexedStatus, StatusEntry } from '../core/table/status-index.ts';
 import { TABLE } from './deployment.ts';
 
 export type StoredItem = Record<string, AttributeValue>;
 
-/** On every item, so that code from before a change of format stops instead of misreading it. */
-export const FORMAT = { N: '1' } as const;
+export const FORMAT = { N: String(FORMAT_VERSION) };
 
-/** The table holds an item that a later version of this package wrote. */
-export class UnknownFormatError extends Error {
-  override name = 'UnknownFormatError';
-}
-
-const { shelfIndex, dueIndex } = TABLE;
+const { statusIndex, dueIndex } = TABLE;
 
 export const storedKey = ({ pk, sk }: Key): StoredItem => ({
   [TABLE.partitionKey]: { S: pk },
   [TABLE.sortKey]: { S: sk },
 });
 
-export const shelfPartition = (shelf: Shelf, shard: number): AttributeValue => ({ S: `${shelf}#${shard}` });
+export const statusPartition = (status: IndexedStatus, shard: number): AttributeValue => ({ S: `${status}#${shard}` });
 
 export const duePartition = (shard: number): AttributeValue => ({ S: String(shard) });
 
 /** The shard of either index's partition key. */
 export const shardIn = (partition: AttributeValue | undefined): number => Number(partition?.S?.split('#').at(-1) ?? 0);
 
-export function storedRow({ key, version, data, expiresAt, shelved, due }: Row): StoredItem {
+export function storedRow({ key, version, data, expiresAt, indexed, due }: Row): StoredItem {
   const stored = Object.assign(storedKey(key), { format: FORMAT, data: { S: data } });
   if (version !== undefined) stored.version = { S: version };
   if (expiresAt !== undefined) stored[TABLE.timeToLive] = { N: String(Math.ceil(expiresAt / SECOND)) };
-  if (shelved) {
-    stored[shelfIndex.partitionKey] = shelfPartition(shelved.shelf, shelved.shard);
+  if (indexed) {
+    stored[statusIndex.partitionKey] = statusPartition(indexed.status, indexed.shard);
     // The longest id is 768 bytes, which leaves the whole order well inside a sort key's 1,024.
-    stored[shelfIndex.sortKey] = { S: shelved.order };
-    stored.summary = { S: JSON.stringify(shelved.summary) };
+    stored[statusIndex.sortKey] = { S: indexed.sortKey };
+    stored.summary = { S: encodeSummary(indexed.summary) };
   }
   if (due) {
     stored[dueIndex.partitionKey] = duePartition(due.shard);
@@ -61,10 +59,10 @@ export function checkFormat(stored: StoredItem): void {
 
 export function itemIn(stored: StoredItem): Item {
   checkFormat(stored);
-  return JSON.parse(textIn(stored, 'data'));
+  return decodeItem(textIn(stored, 'data'));
 }
 
-export const shelfEntryIn = <S extends Shelf>(stored: StoredItem): ShelfEntry<S> => ({
-  order: textIn(stored, shelfIndex.sortKey),
-  summary: JSON.parse(textIn(stored, 'summary')),
+export const statusEntryIn = <S extends IndexedStatus>(stored: StoredItem): StatusEntry<S> => ({
+  sortKey: textIn(stored, statusIndex.sortKey),
+  summary: decodeSummary<S>(textIn(stored, 'summary')),
 });

@@ -11,7 +11,7 @@ export async function scanShards(client: DynamoDBClient, table: string, cursor =
   const positions: Record<string, StoredItem | undefined> = JSON.parse(cursor);
   let shards = 0;
   await Promise.all(
-    [TABLE.shelfIndex, TABLE.dueIndex].map(async ({ name, partitionKey }) => {
+    [TABLE.statusIndex, TABLE.dueIndex].map(async ({ name, partitionKey }) => {
       const { Items = [], LastEvaluatedKey } = await client.send(
         new ScanCommand({
           TableName: table,

@@ -1,6 +1,6 @@
-import { InvalidInputError } from '../core/errors.ts';
-import type { Attribute } from '../core/message.ts';
-import { type Place, RETRY_QUEUES } from '../core/settings.ts';
+import type { Attribute } from '../core/message/message.ts';
+import { InvalidInputError } from '../core/model/errors.ts';
+import { RETRY_QUEUES, type RungOrDead } from '../core/model/settings.ts';
 import type { Delivery, Queue } from '../ports.ts';
 import type { Deployment } from './deployment.ts';
 
@@ -45,10 +45,10 @@ export function deliveriesOf(event: SqsEvent, { queues }: Pick<Deployment, 'queu
       "A record's body is no longer text, so remove the middleware that parses it before the player.",
     );
   }
-  return event.Records.map((record) => deliveryOf(record, placeOf(record.eventSourceARN, queues)));
+  return event.Records.map((record) => deliveryOf(record, rungOrDeadOf(record.eventSourceARN, queues)));
 }
 
-function placeOf(arn: string, urls: Deployment['queues']): Place {
+function rungOrDeadOf(arn: string, urls: Deployment['queues']): RungOrDead {
   const path = `/${arn.slice(arn.lastIndexOf(':') + 1)}`;
   return RETRY_QUEUES.find((queue) => urls[queue]?.endsWith(path)) ?? (urls.dead.endsWith(path) ? 'dead' : 'input');
 }

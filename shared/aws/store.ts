@@ -1,13 +1,13 @@
 import { DynamoDBClient, QueryCommand, type QueryCommandInput } from '@aws-sdk/client-dynamodb';
-import type { Slot } from '../core/items.ts';
-import { keys } from '../core/layout.ts';
-import type { Page, ShelfRange, Store } from '../ports.ts';
+import type { BacklogEntry } from '../core/model/items.ts';
+import { keys } from '../core/table/keys.ts';
+import type { Page, SortKeyRange, Store } from '../ports.ts';
 import { batchGet } from './batch-get.ts';
 import { commit } from './commit.ts';
 import { type AwsConfig, clientConfig } from './config.ts';
 import { counterKeys, totalOf } from './counters.ts';
 import { TABLE } from './deployment.ts';
-import { duePartition, itemIn, keyIn, type StoredItem, shelfEntryIn, shelfPartition } from './rows.ts';
+import { duePartition, itemIn, keyIn, type StoredItem, statusEntryIn, statusPartition } from './rows.ts';
 import { scanShards } from './scan-shards.ts';
 
 type Query = Omit<QueryCommandInput, 'TableName'>;
@@ -31,8 +31,8 @@ export function dynamoStore(table: string, config: AwsConfig = {}): Store {
 
     commit: (actions) => commit(client, table, actions),
 
-    async line(handle, from, limit) {
-      const { pk, sk } = keys.slot(handle, from);
+    async backlog(handle, from, limit) {
+      const { pk, sk } = keys.backlogEntry(handle, from);
       const query = {
         ...namesOf(TABLE),
         // The conversation's own item sorts before its slots, and nothing sorts after them.
@@ -40,37 +40,41 @@ export function dynamoStore(table: string, config: AwsConfig = {}): Store {
         ExpressionAttributeValues: { ':partition': { S: pk }, ':from': { S: sk } },
         ConsistentRead: true,
       };
-      let slots: Slot[] = [];
+      let entries: BacklogEntry[] = [];
       let cursor: string | undefined;
-      while (slots.length < limit) {
-        const next = await page({ ...query, Limit: limit - slots.length }, cursor, (stored) => itemIn(stored) as Slot);
-        slots = slots.concat(next.entries);
+      while (entries.length < limit) {
+        const next = await page(
+          { ...query, Limit: limit - entries.length },
+          cursor,
+          (stored) => itemIn(stored) as BacklogEntry,
+        );
+        entries = entries.concat(next.entries);
         cursor = next.cursor;
         if (!cursor) break;
       }
-      return slots;
+      return entries;
     },
 
-    async shelf(shelf, shard, range) {
+    async byStatus(status, shard, range) {
       if (isEmpty(range)) return { entries: [] };
       const { from, to, newestFirst, limit, cursor } = range;
       const bounds = boundsOf(range);
       const query = {
-        IndexName: TABLE.shelfIndex.name,
+        IndexName: TABLE.statusIndex.name,
         KeyConditionExpression: `#partition = :partition${bounds ? ` AND #sort ${bounds}` : ''}`,
         ExpressionAttributeNames: {
-          '#partition': TABLE.shelfIndex.partitionKey,
-          ...(bounds && { '#sort': TABLE.shelfIndex.sortKey }),
+          '#partition': TABLE.statusIndex.partitionKey,
+          ...(bounds && { '#sort': TABLE.statusIndex.sortKey }),
         },
         ExpressionAttributeValues: {
-          ':partition': shelfPartition(shelf, shard),
+          ':partition': statusPartition(status, shard),
           ...(from && { ':from': { S: from } }),
           ...(to && { ':to': { S: to } }),
         },
         ScanIndexForward: !newestFirst,
         Limit: limit,
       };
-      return page(query, cursor, shelfEntryIn<typeof shelf>);
+      return page(query, cursor, statusEntryIn<typeof status>);
     },
 
     overdue(shard, now, cursor) {
@@ -94,10 +98,10 @@ const namesOf = ({ partitionKey, sortKey }: { partitionKey: string; sortKey: str
 });
 
 /** DynamoDB answers these with an error, and not with an empty page. */
-const isEmpty = ({ from = '', to, limit }: ShelfRange) =>
+const isEmpty = ({ from = '', to, limit }: SortKeyRange) =>
   limit === 0 || to === '' || (to !== undefined && Buffer.compare(Buffer.from(from), Buffer.from(to)) > 0);
 
-function boundsOf({ from, to }: ShelfRange): string | undefined {
+function boundsOf({ from, to }: SortKeyRange): string | undefined {
   if (from && to) return 'BETWEEN :from AND :to';
   if (from) return '>= :from';
   return to ? '<= :to' : undefined;

@@ -1,13 +1,13 @@
 import pLimit from 'p-limit';
-import { checkEnding } from '../core/conversation.ts';
-import type { ConversationError } from '../core/events.ts';
-import { type AttributeValues, checkHandle, digestOf } from '../core/message.ts';
-import { conversationsNeedFifo, isFifoQueue, payloadFor, type Sendable } from '../core/outgoing.ts';
-import type { Reason } from '../core/reason.ts';
-import { noticePayload } from '../core/wire.ts';
-import { parcelPost } from '../engine/post.ts';
-import { Turns } from '../engine/together.ts';
-import type { Parcel, Ports } from '../ports.ts';
+import { checkEnding } from '../core/conversation/ending.ts';
+import { type AttributeValues, checkHandle, digestOf } from '../core/message/message.ts';
+import { conversationsNeedFifo, isFifoQueue, payloadFor, type Sendable } from '../core/message/outgoing.ts';
+import { noticePayload } from '../core/message/wire.ts';
+import type { ConversationError } from '../core/model/events.ts';
+import type { Reason } from '../core/model/reason.ts';
+import { messageSender } from '../engine/batch-sender.ts';
+import { KeyedMutex } from '../engine/keyed-mutex.ts';
+import type { Ports, SendEntry } from '../ports.ts';
 
 export interface MessageOptions {
   /** Two messages with one id commit once. By default, each send gets a new one. */
@@ -48,7 +48,7 @@ export class SendError extends Error {
   }
 }
 
-interface Packed extends Omit<Parcel, 'fifo'> {
+interface Packed extends Omit<SendEntry, 'fifo'> {
   readonly id: string;
   readonly conversation?: string | undefined;
 }
@@ -59,10 +59,10 @@ export function clientOver(
   ports: Pick<Ports, 'queues' | 'clock' | 'chance'>,
   findQueueUrl: () => Promise<string>,
 ): Client {
-  const post = parcelPost(ports);
+  const sendEntry = messageSender(ports);
   const limit = pLimit(MESSAGES_IN_FLIGHT);
   // A batch call can fail one entry and accept the next, so a conversation's messages go one at a time, awaited or not.
-  const turns = new Turns<Reason | undefined>();
+  const mutex = new KeyedMutex<Reason | undefined>();
 
   function pack(
     message: Sendable,
@@ -78,7 +78,7 @@ export function clientOver(
     const fifo = isFifoQueue(url)
       ? { group: conversation ?? digestOf(id), deduplicationId: ports.chance.token() }
       : undefined;
-    const result = await post({ url }, { payload, fifo });
+    const result = await sendEntry({ url }, { payload, fifo });
     return result.status === 'sent' ? undefined : result.reason;
   }
 
@@ -96,7 +96,7 @@ export function clientOver(
     };
     const failures = await Promise.all(
       messages.map((packed) =>
-        turns.take(packed.conversation, async (failed) => failed ?? limit(sendUnlessFailed, packed)),
+        mutex.run(packed.conversation, async (failed) => failed ?? limit(sendUnlessFailed, packed)),
       ),
     );
     const reason = failures.find(Boolean);

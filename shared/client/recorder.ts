@@ -1,6 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { type Recording, startRecording } from '../core/outgoing.ts';
-import type { Component } from '../player/component.ts';
+import { type Recording, startRecording } from '../core/message/recording.ts';
+import type { Component } from '../player/api/component.ts';
 
 /** What a sender must give: the schema's input if there is a schema, and otherwise what the component declares. */
 type Given<C extends Component, Name, Declared> =

@@ -1,13 +1,14 @@
-import type { Changes } from '../core/changes.ts';
-import type { Reason } from '../core/reason.ts';
-import { actionsOf, pack, type Share, type Verdict, verdictsOf } from '../core/sharing.ts';
-import type { CommitResult } from '../core/transaction.ts';
-import { sameItem, type Write } from '../core/writes.ts';
+import type { Reason } from '../core/model/reason.ts';
+import { outcomesOf, type PartOutcome } from '../core/table/cancellation.ts';
+import type { Changes } from '../core/table/changes.ts';
+import { actionsOf, pack, type TransactionPart } from '../core/table/packing.ts';
+import type { CommitResult } from '../core/table/transaction.ts';
+import { sameItem, type Write } from '../core/table/writes.ts';
 import type { Ports } from '../ports.ts';
+import { diagnoseRefusal } from './diagnose-refusal.ts';
 import { InfrastructureError, isInternalError } from './faults.ts';
 import { gather, type Request } from './gather.ts';
-import { findFault } from './rehearsal.ts';
-import { backoff, mayRetry, TRIES } from './time.ts';
+import { backoff, mayRetry, TRIES } from './retries.ts';
 
 export type CommitOutcome =
   | { readonly status: 'committed' }
@@ -34,13 +35,13 @@ export interface Proposal {
 type Try = Proposal & { readonly tries: number };
 
 /** A try that settled nothing. Those of one round share their jitter, so that they come back together. */
-interface Setback {
+interface RetryableFailure {
   readonly status: 'busy' | 'faulted';
   readonly error: unknown;
   readonly jitter: number;
 }
 
-interface Pending extends Share, Request<Try, CommitOutcome | Setback> {
+interface Pending extends TransactionPart, Request<Try, CommitOutcome | RetryableFailure> {
   readonly jitter: number;
 }
 
@@ -53,7 +54,7 @@ export interface Pacing {
 
 /** Commits many messages' changes in few transactions, with the outcome that each would have had alone. */
 export class Committer {
-  readonly #joinRound: (proposal: Try) => Promise<CommitOutcome | Setback>;
+  readonly #joinRound: (proposal: Try) => Promise<CommitOutcome | RetryableFailure>;
   readonly #ports: Ports;
   readonly #pacing: Pacing;
   /** Handlers' writes that have, or may have, been committed, in order. */
@@ -89,8 +90,8 @@ export class Committer {
     }
   }
 
-  async #serve(shares: Pending[]): Promise<void> {
-    let pending = shares.filter(({ input, resolve }) => {
+  async #serve(parts: Pending[]): Promise<void> {
+    let pending = parts.filter(({ input, resolve }) => {
       // After a try whose answer was lost, the work may be committed already.
       const reason = input.tries === 1 ? input.run?.lateCall() : undefined;
       if (reason) resolve({ status: 'failed', reason });
@@ -99,74 +100,74 @@ export class Committer {
     while (pending.length > 0) {
       const { transactions, waiting } = pack(pending);
       const results = await Promise.all(transactions.map((transaction) => this.#send(transaction)));
-      const again = await Promise.all(results.map(({ shares, result }) => this.#judge(shares, result)));
+      const again = await Promise.all(results.map(({ parts, result }) => this.#judge(parts, result)));
       pending = [...again.flat(), ...waiting];
     }
   }
 
-  async #send(shares: Pending[]): Promise<{ shares: Pending[]; result: CommitResult | Error }> {
-    const result = await this.#ports.store.commit(actionsOf(shares)).catch((error: Error) => error);
+  async #send(parts: Pending[]): Promise<{ parts: Pending[]; result: CommitResult | Error }> {
+    const result = await this.#ports.store.commit(actionsOf(parts)).catch((error: Error) => error);
     if (result instanceof Error || result.status === 'committed') {
-      for (const { changes } of shares) this.#written.push(...changes.writes);
+      for (const { changes } of parts) this.#written.push(...changes.writes);
     }
-    return { shares, result };
+    return { parts, result };
   }
 
   /** Answers the shares whose outcome is known, and returns those that go again. */
-  async #judge(shares: Pending[], result: CommitResult | Error): Promise<Pending[]> {
+  async #judge(parts: Pending[], result: CommitResult | Error): Promise<Pending[]> {
     // If the commit went through after all, the second try meets its own versions, and is a conflict.
     if (isInternalError(result)) throw result;
-    if (result instanceof Error) return shares.flatMap((share) => setBack(share, 'faulted', result));
+    if (result instanceof Error) return parts.flatMap((part) => failForNow(part, 'faulted', result));
     if (result.status === 'committed') {
-      for (const share of shares) share.resolve(result);
+      for (const part of parts) part.resolve(result);
       return [];
     }
     if (result.status === 'refused') {
-      const [only] = shares;
-      return only && shares.length === 1
+      const [only] = parts;
+      return only && parts.length === 1
         ? this.#explain(only, result.reason)
-        : shares.map((share) => ({ ...share, alone: true }));
+        : parts.map((part) => ({ ...part, alone: true }));
     }
-    const verdicts = verdictsOf(shares, result.objections);
-    return shares.flatMap((share, index) => this.#follow(share, verdicts[index]));
+    const outcomes = outcomesOf(parts, result.reasons);
+    return parts.flatMap((part, index) => this.#follow(part, outcomes[index]));
   }
 
-  #follow(share: Pending, verdict: Verdict | undefined): Pending[] {
-    switch (verdict?.type) {
+  #follow(part: Pending, outcome: PartOutcome | undefined): Pending[] {
+    switch (outcome?.type) {
       case 'conflict':
-        share.resolve({ status: 'conflict' });
+        part.resolve({ status: 'conflict' });
         return [];
       case 'objected': {
-        const since = this.#written.slice(share.input.run?.playedAt);
-        const byMate = (write: Write) => !share.changes.writes.includes(write) && sameItem(write, verdict.write);
-        share.resolve(
-          verdict.onCondition && since.some(byMate)
+        const since = this.#written.slice(part.input.run?.playedAt);
+        const byMate = (write: Write) => !part.changes.writes.includes(write) && sameItem(write, outcome.write);
+        part.resolve(
+          outcome.onCondition && since.some(byMate)
             ? { status: 'outdated' }
-            : { status: 'failed', reason: verdict.reason },
+            : { status: 'failed', reason: outcome.reason },
         );
         return [];
       }
       case 'busy':
       case 'faulted':
-        return setBack(share, verdict.type, new InfrastructureError('A commit was cancelled', verdict.reason));
+        return failForNow(part, outcome.type, new InfrastructureError('A commit was cancelled', outcome.reason));
       default:
-        return [share];
+        return [part];
     }
   }
 
-  async #explain(share: Pending, refusal: Reason): Promise<Pending[]> {
+  async #explain(part: Pending, refusal: Reason): Promise<Pending[]> {
     try {
-      const reason = await findFault(this.#ports, share.changes);
-      if (!reason) return setBack(share, 'faulted', new InfrastructureError('A commit was refused', refusal));
-      share.resolve({ status: 'failed', reason });
+      const reason = await diagnoseRefusal(this.#ports, part.changes);
+      if (!reason) return failForNow(part, 'faulted', new InfrastructureError('A commit was refused', refusal));
+      part.resolve({ status: 'failed', reason });
       return [];
     } catch (error) {
-      return setBack(share, 'faulted', error);
+      return failForNow(part, 'faulted', error);
     }
   }
 }
 
-function setBack(share: Pending, status: Setback['status'], error: unknown): [] {
-  share.resolve({ status, error, jitter: share.jitter });
+function failForNow(part: Pending, status: RetryableFailure['status'], error: unknown): [] {
+  part.resolve({ status, error, jitter: part.jitter });
   return [];
 }

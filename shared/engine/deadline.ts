@@ -1,6 +1,6 @@
 import type { Ports } from '../ports.ts';
 import { InfrastructureError } from './faults.ts';
-import type { Timing } from './time.ts';
+import type { Timing } from './retries.ts';
 
 /**
  * The ports of one invocation, whose calls and retries end before it does. A call that hung until Lambda's timeout

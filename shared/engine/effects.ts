@@ -1,19 +1,19 @@
-import type { Outgoing } from '../core/commit.ts';
-import type { Effect, VersionedItem } from '../core/items.ts';
-import { timerQueue } from '../core/ladder.ts';
-import { type Key, keys } from '../core/layout.ts';
-import { SQS } from '../core/limits.ts';
-import { digestOf } from '../core/message.ts';
-import { clear, doneBefore } from '../core/outbox.ts';
-import type { Reason } from '../core/reason.ts';
-import { setAside, sidingOf } from '../core/undeliverable.ts';
-import { deadCopy, ticketPayload } from '../core/wire.ts';
+import { blockedSendsHandleOf, setAside } from '../core/conversation/blocked-sends.ts';
+import type { Outgoing } from '../core/lifecycle/commit.ts';
+import { clear, doneBefore } from '../core/lifecycle/outbox.ts';
+import { digestOf } from '../core/message/message.ts';
+import { deadCopy, ticketPayload } from '../core/message/wire.ts';
+import type { Effect, VersionedItem } from '../core/model/items.ts';
+import { SQS } from '../core/model/limits.ts';
+import type { Reason } from '../core/model/reason.ts';
+import { timerQueue } from '../core/retry/ladder.ts';
+import { type Key, keys } from '../core/table/keys.ts';
 import type { SendResult } from '../ports.ts';
+import { allFinished } from './all-finished.ts';
 import type { Engine } from './engine.ts';
 import { InfrastructureError } from './faults.ts';
-import { persist } from './time.ts';
-import { allFinished } from './together.ts';
-import type { View } from './view.ts';
+import { withRetries } from './retries.ts';
+import type { UnitOfWork } from './unit-of-work.ts';
 
 type EffectOf<Type extends Effect['type']> = Extract<Effect, { type: Type }>;
 
@@ -21,31 +21,28 @@ type EffectOf<Type extends Effect['type']> = Extract<Effect, { type: Type }>;
  * Carries out what waits in these items' outboxes, and in those that the view has written to. It throws
  * unless all are empty at the end. `arrivedTurn` names a ticket that is known to have been sent.
  */
-export async function flush(view: View, wanted: readonly Key[] = [], arrivedTurn?: string): Promise<void> {
+export async function flush(unit: UnitOfWork, wanted: readonly Key[] = [], arrivedTicketId?: string): Promise<void> {
   for (;;) {
     // Clearing an outbox can fill it again, or another: with a blob to erase, or an undeliverable message's death.
-    const key = [...wanted, ...view.unflushed()].find((key) => view.item(key)?.outbox.length);
-    const item = key && view.item(key);
+    const key = [...wanted, ...unit.unflushed()].find((key) => unit.item(key)?.outbox.length);
+    const item = key && unit.item(key);
     if (!key || !item) return;
 
-    const done = [...doneBefore(item, arrivedTurn)];
+    const done = [...doneBefore(item, arrivedTicketId)];
     try {
-      await carryOut(view, key, item, done);
+      await carryOut(unit, key, item, done);
     } finally {
-      await view.change({}, () => {
-        const current = view.item(key);
-        return current && clear(current, done);
-      });
+      await unit.update(key, (current) => current && clear(current, done));
     }
   }
 }
 
 /** Adds each effect to `done` as it succeeds, so that a later failure does not repeat it. */
-async function carryOut(view: View, key: Key, item: VersionedItem, done: Effect[]): Promise<void> {
+async function carryOut(unit: UnitOfWork, key: Key, item: VersionedItem, done: Effect[]): Promise<void> {
   const pending = item.outbox.slice(done.length);
-  const inTurn = async (effects: readonly Effect[]) => {
+  const inSequence = async (effects: readonly Effect[]) => {
     for (const effect of effects) {
-      await perform(view, key, effect);
+      await perform(unit, key, effect);
       done.push(effect);
     }
   };
@@ -55,33 +52,33 @@ async function carryOut(view: View, key: Key, item: VersionedItem, done: Effect[
     const run = effect.type === 'send' && effect.to.conversation !== undefined ? JSON.stringify(effect.to) : effect;
     runs.set(run, [...(runs.get(run) ?? []), effect]);
   }
-  await allFinished([...runs.values()].map(inTurn));
-  await inTurn(pending.filter(({ type }) => type === 'ticket'));
+  await allFinished([...runs.values()].map(inSequence));
+  await inSequence(pending.filter(({ type }) => type === 'ticket'));
 }
 
-async function perform(view: View, key: Key, effect: Effect): Promise<void> {
-  const { engine } = view;
+async function perform(unit: UnitOfWork, key: Key, effect: Effect): Promise<void> {
+  const { engine } = unit;
   switch (effect.type) {
     case 'event':
       return expectSent('An event was not published', await engine.publish(effect.event));
     case 'ticket':
       return sendTicket(engine, effect);
     case 'send':
-      return sendOutgoing(view, key, effect);
+      return sendOutgoing(unit, key, effect);
     case 'erase':
-      return persist(engine.ports, () => engine.ports.blobs.delete(effect.key));
+      return withRetries(engine.ports, () => engine.ports.blobs.delete(effect.key));
     case 'dead-copy':
-      return sendDeadCopy(view, key);
+      return sendDeadCopy(unit, key);
   }
 }
 
-async function sendDeadCopy(view: View, key: Key): Promise<void> {
-  const record = view.item(key);
+async function sendDeadCopy(unit: UnitOfWork, key: Key): Promise<void> {
+  const record = unit.item(key);
   if (record?.type !== 'record' || record.status !== 'dead') return;
-  const payload = await view.payload(key, record.payload);
-  if (!payload) return sendDeadCopy(view, key);
-  view.forget([keys.payload(record.payload.key)]);
-  expectSent('A dead-queue copy was not sent', await view.engine.send('dead', { payload: deadCopy(record, payload) }));
+  const payload = await unit.payload(key, record.payload);
+  if (!payload) return sendDeadCopy(unit, key);
+  unit.forget([keys.payload(record.payload.key)]);
+  expectSent('A dead-queue copy was not sent', await unit.engine.send('dead', { payload: deadCopy(record, payload) }));
 }
 
 export async function sendTicket(engine: Engine, { ticket, rung, dueAt }: EffectOf<'ticket'>): Promise<void> {
@@ -93,11 +90,11 @@ export async function sendTicket(engine: Engine, { ticket, rung, dueAt }: Effect
   const payload = ticketPayload(ticket);
   // On a FIFO queue each ticket is a group of its own, so that it waits behind nothing. The table keeps the order.
   const group = `ticket-${chance.token()}`;
-  const parcel =
+  const entry =
     queue === 'input' && settings.fifo
       ? { payload, fifo: { group, deduplicationId: group } }
       : { payload, delayMs: Math.min(waitMs, SQS.maxDelayMs) };
-  expectSent('A ticket was not sent', await engine.send(queue, parcel));
+  expectSent('A ticket was not sent', await engine.send(queue, entry));
 }
 
 export function deliver(engine: Engine, { id, to, payload }: Outgoing): Promise<SendResult> {
@@ -105,26 +102,26 @@ export function deliver(engine: Engine, { id, to, payload }: Outgoing): Promise<
   return engine.send(to.queueUrl === undefined ? 'input' : { url: to.queueUrl }, { payload, fifo });
 }
 
-async function sendOutgoing(view: View, key: Key, { id, to, payload: stored }: EffectOf<'send'>): Promise<void> {
-  const payload = 'key' in stored ? await view.payload(key, stored) : stored;
-  const sender = view.item(key);
+async function sendOutgoing(unit: UnitOfWork, key: Key, { id, to, payload: stored }: EffectOf<'send'>): Promise<void> {
+  const payload = 'key' in stored ? await unit.payload(key, stored) : stored;
+  const sender = unit.item(key);
   // Without either, somebody else has sent it.
   if (!payload || !sender) return;
   const send = { id, to, payload };
-  const siding = { conversation: sidingOf(sender, to) };
+  const blockedSends = { conversation: blockedSendsHandleOf(sender, to) };
 
   /** Resolves to whether the message has left the outbox. */
   async function trySettingAside(refusal?: Reason): Promise<boolean> {
-    await view.reload(view.keysOf(siding));
-    await view.change(siding, ({ conversation }, moment) => {
-      const current = view.item(key);
-      return current && setAside(current, send, { siding: conversation, refusal }, moment);
+    await unit.reload(unit.keysOf(blockedSends));
+    await unit.change(blockedSends, ({ conversation }, context) => {
+      const current = unit.item(key);
+      return current && setAside(current, send, { blockedSends: conversation, refusal }, context);
     });
-    return !view.item(key)?.outbox.some((effect) => effect.type === 'send' && effect.id === id);
+    return !unit.item(key)?.outbox.some((effect) => effect.type === 'send' && effect.id === id);
   }
 
-  if (sender.type === 'conversation' && sender.hasSidings && (await trySettingAside())) return;
-  const result = await deliver(view.engine, send);
+  if (sender.type === 'conversation' && sender.hasBlockedSends && (await trySettingAside())) return;
+  const result = await deliver(unit.engine, send);
   if (result.status === 'refused') await trySettingAside(result.reason);
   else expectSent('A message was not sent', result);
 }

@@ -1,11 +1,11 @@
-import type { Moment } from '../core/decision.ts';
-import type { Item } from '../core/items.ts';
-import { addressOf, type Key, keyOf } from '../core/layout.ts';
+import type { RuleContext } from '../core/model/decision.ts';
+import type { Item } from '../core/model/items.ts';
+import { addressOf, type Key, keyOf } from '../core/table/keys.ts';
 import type { Ports } from '../ports.ts';
+import { eventSender, messageSender } from './batch-sender.ts';
 import { Committer, type Pacing } from './committer.ts';
 import { gather } from './gather.ts';
-import { eventPost, parcelPost } from './post.ts';
-import { persist } from './time.ts';
+import { withRetries } from './retries.ts';
 
 /**
  * The ports, behind batching. Work on many messages shares one engine, and whatever they ask for at about
@@ -14,8 +14,8 @@ import { persist } from './time.ts';
 export class Engine {
   readonly ports: Ports;
   readonly committer: Committer;
-  readonly send: ReturnType<typeof parcelPost>;
-  readonly publish: ReturnType<typeof eventPost>;
+  readonly send: ReturnType<typeof messageSender>;
+  readonly publish: ReturnType<typeof eventSender>;
   /** Resolves to a map, by address, that has at least those of the keys that exist. */
   readonly read: (keys: readonly Key[]) => Promise<ReadonlyMap<string, Item>>;
 
@@ -23,17 +23,17 @@ export class Engine {
     const when = (flush: () => void) => void ports.clock.after(0, flush);
     this.ports = ports;
     this.committer = new Committer(ports, { when, hasTime: () => false, ...pacing });
-    this.send = parcelPost(ports);
-    this.publish = eventPost(ports);
+    this.send = messageSender(ports);
+    this.publish = eventSender(ports);
     this.read = gather(when, async (requests) => {
       const distinct = new Map(requests.flatMap(({ input }) => input.map((key) => [addressOf(key), key] as const)));
-      const items = await persist(ports, () => ports.store.get([...distinct.values()]));
+      const items = await withRetries(ports, () => ports.store.get([...distinct.values()]));
       const found = new Map(items.map((item) => [addressOf(keyOf(item)), item]));
       for (const request of requests) request.resolve(found);
     });
   }
 
-  moment(): Moment {
+  ruleContext(): RuleContext {
     const { settings, clock, chance } = this.ports;
     return { settings, now: clock.now(), random: chance.random(), token: chance.token() };
   }

@@ -1,4 +1,4 @@
-import type { Reason } from '../core/reason.ts';
+import type { Reason } from '../core/model/reason.ts';
 
 /** One of our own AWS calls keeps failing. It is never a message's fault, and is charged to none. */
 export class InfrastructureError extends Error {

@@ -1,6 +1,6 @@
-import type { Changes } from '../core/changes.ts';
-import type { DetailType } from '../core/events.ts';
-import { headline, reasonFor } from '../core/reason.ts';
+import type { DetailType } from '../core/model/events.ts';
+import { headline, reasonFor } from '../core/model/reason.ts';
+import type { Changes } from '../core/table/changes.ts';
 import type { MetricName, Monitor } from '../ports.ts';
 import { isInternalError } from './faults.ts';
 
@@ -16,8 +16,8 @@ const REPORTS: Record<DetailType, { level: 'info' | 'warn' | 'error'; metric?: M
 };
 
 /** Logs and counts what a commit has brought about, whoever made it. Events have no body, so the logs have none either. */
-export function reportCommit(monitor: Monitor, { saved, commits }: Changes): void {
-  if (commits) monitor.metrics({ Committed: 1 });
+export function reportCommit(monitor: Monitor, { saved, kind }: Changes): void {
+  if (kind === 'commit' || kind === 'first-commit') monitor.metrics({ Committed: 1 });
   for (const { outbox, version } of saved) {
     for (const effect of outbox) {
       // The outbox may still hold events of earlier commits.

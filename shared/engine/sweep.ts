@@ -1,15 +1,16 @@
 import pMap from 'p-map';
-import { chunked } from '../core/chunked.ts';
-import { FRESH, NO_COUNTS, type SweepLease, UNSAVED } from '../core/items.ts';
-import { keys, rowOf } from '../core/layout.ts';
-import { SQS } from '../core/limits.ts';
-import { HOUR, MINUTE, SECOND } from '../core/settings.ts';
-import { headerOf } from '../core/wire.ts';
+import { headerOf } from '../core/message/wire.ts';
+import { chunked } from '../core/model/chunked.ts';
+import { FRESH, NO_COUNTS, type SweepLease, UNSAVED } from '../core/model/items.ts';
+import { SQS } from '../core/model/limits.ts';
+import { HOUR, MINUTE, SECOND } from '../core/model/settings.ts';
+import { keys } from '../core/table/keys.ts';
+import { rowOf } from '../core/table/rows.ts';
 import type { Delivery } from '../ports.ts';
+import { allFinished } from './all-finished.ts';
 import type { Engine } from './engine.ts';
-import { persist } from './time.ts';
-import { allFinished } from './together.ts';
-import { View } from './view.ts';
+import { withRetries } from './retries.ts';
+import { UnitOfWork } from './unit-of-work.ts';
 
 /** A sweep that is killed leaves copies hidden, and keeps others from sweeping, for about this long at most. */
 const LONGEST_MS = 2 * MINUTE;
@@ -30,14 +31,13 @@ export async function sweepDeadQueue(
 ): Promise<{ deleted: number; busy: boolean }> {
   const { ports } = engine;
   const { queues, store, clock } = ports;
-  const view = new View(engine);
+  const unit = new UnitOfWork(engine);
   // The lease is read first. If it can then be taken, no other sweep has lowered the total in between.
-  await view.load([keys.sweep()]);
-  const item = view.item(keys.sweep());
-  const last = item?.type === 'sweep' ? item : undefined;
+  await unit.load([keys.sweep()]);
+  const last = unit.item(keys.sweep());
   if (last && clock.now() < last.until) return { deleted: 0, busy: true };
   const [{ staleCopies, dead }, { visible, inFlight }] = await Promise.all([
-    persist(ports, () => store.counts()),
+    withRetries(ports, () => store.counts()),
     queues.depth('dead'),
   ]);
 
@@ -57,7 +57,7 @@ export async function sweepDeadQueue(
   } finally {
     // Copies that were not found have expired or were taken by hand, unless somebody else was holding them.
     const sawAll = pass.reachedEnd && inFlight === 0 && pass.seen >= visible;
-    const found = Math.min(pass.deleted, (await persist(ports, () => store.counts())).staleCopies);
+    const found = Math.min(pass.deleted, (await withRetries(ports, () => store.counts())).staleCopies);
     await setLease(engine, lease, 0, Math.max(found, sawAll ? staleCopies : 0));
   }
   return { deleted: pass.deleted, busy: false };
@@ -66,16 +66,16 @@ export async function sweepDeadQueue(
 /** Changes the lease and the total together, so at most once. Resolves to the new version, unless it came too late. */
 async function setLease(engine: Engine, expect: string, until: number, settled: number): Promise<string | undefined> {
   const { ports } = engine;
-  const { token, now, settings } = engine.moment();
+  const { token, now, settings } = engine.ruleContext();
   const lease: SweepLease = { ...FRESH, type: 'sweep', version: token, updatedAt: now, until };
   const counts = { ...NO_COUNTS, staleCopies: -settled };
   const changes = { saved: [lease], actions: [{ type: 'put', row: rowOf(lease, settings), expect }] } as const;
   const { status } = await engine.committer.commit({
-    changes: { ...changes, counts, writes: [], firstDelivery: false },
+    changes: { ...changes, counts, writes: [] },
   });
   if (status === 'committed') return token;
   // A commit whose answer was lost conflicts with itself.
-  const [stored] = await persist(ports, () => ports.store.get([keys.sweep()]));
+  const [stored] = await withRetries(ports, () => ports.store.get([keys.sweep()]));
   return stored?.type === 'sweep' && stored.version === token ? token : undefined;
 }
 
@@ -120,9 +120,9 @@ class Pass {
     while (this.deleted < this.#wanted && this.#hasTime() && this.#kept.size < MAX_HIDDEN) {
       const copies = await queues.receive('dead', this.#hideUntil - clock.now());
       if (copies.length === 0) return;
-      const view = new View(this.#engine);
-      await view.load(copies.map((copy) => keys.message(idOf(copy))));
-      const stale = copies.flatMap((copy) => this.#staleBeside(copy, view) ?? []);
+      const unit = new UnitOfWork(this.#engine);
+      await unit.load(copies.map((copy) => keys.message(idOf(copy))));
+      const stale = copies.flatMap((copy) => this.#staleBeside(copy, unit) ?? []);
       const failed = await queues.delete('dead', stale);
       this.deleted += stale.length - failed.length;
       if (failed.length > 0) this.reachedEnd = false;
@@ -131,10 +131,10 @@ class Pass {
   }
 
   /** The copy to delete now that this one has been seen: itself, an older one of the same message, or none. */
-  #staleBeside(copy: Delivery, view: View): Delivery | undefined {
+  #staleBeside(copy: Delivery, unit: UnitOfWork): Delivery | undefined {
     const id = idOf(copy);
-    const isOurs = id !== copy.origin.sqsMessageId || view.message(id) !== undefined;
-    if (isOurs && view.message(id)?.status !== 'dead') return copy;
+    const isOurs = id !== copy.origin.sqsMessageId || unit.message(id) !== undefined;
+    if (isOurs && unit.message(id)?.status !== 'dead') return copy;
     const twin = this.#kept.get(id);
     if (twin && twin.origin.sentAt > copy.origin.sentAt) return copy;
     this.#kept.set(id, { ...copy, payload: { body: '', attributes: {} } });

@@ -1,11 +1,11 @@
-import type { QueueSwitch } from '../core/items.ts';
-import { keys } from '../core/layout.ts';
-import { MASTER_COPY } from '../core/queue-switch.ts';
+import type { QueueSwitch } from '../core/model/items.ts';
+import { MASTER_COPY } from '../core/retry/queue-switch.ts';
+import { keys } from '../core/table/keys.ts';
 import type { Engine } from './engine.ts';
-import { View } from './view.ts';
+import { UnitOfWork } from './unit-of-work.ts';
 
 export async function readSwitch(engine: Engine): Promise<QueueSwitch> {
-  const view = new View(engine);
-  await view.load([keys.switch(MASTER_COPY)]);
-  return view.queueSwitch();
+  const unit = new UnitOfWork(engine);
+  await unit.load([keys.switch(MASTER_COPY)]);
+  return unit.queueSwitch();
 }

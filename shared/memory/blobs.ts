@@ -1,4 +1,4 @@
-import type { Payload } from '../core/message.ts';
+import type { Payload } from '../core/message/message.ts';
 import type { Blobs } from '../ports.ts';
 
 export class MemoryBlobs implements Blobs {

@@ -1,5 +1,5 @@
-import type { Announcement } from '../core/events.ts';
-import { EVENTBRIDGE } from '../core/limits.ts';
+import type { Announcement } from '../core/model/events.ts';
+import { EVENTBRIDGE } from '../core/model/limits.ts';
 import type { Bus, SendResult } from '../ports.ts';
 
 /** EventBridge takes less than 1 MB in one call. */

@@ -1,4 +1,4 @@
-import { SECOND } from '../core/settings.ts';
+import { SECOND } from '../core/model/settings.ts';
 import type { Clock } from '../ports.ts';
 
 interface Timer {

@@ -1,4 +1,4 @@
-import type { Rung, Settings } from '../core/settings.ts';
+import type { Rung, Settings } from '../core/model/settings.ts';
 import type { Clock, Mappings } from '../ports.ts';
 
 /** One mapping for each queue that the player listens to. Its id is the rung as text: `input`, `0`, `1`… */
@@ -11,7 +11,7 @@ export class MemoryMappings implements Mappings {
 
   constructor({ ladder }: Settings, clock: Clock) {
     this.#clock = clock;
-    for (const rung of ['input', ...ladder.tiers.map(({ queue }) => queue)]) {
+    for (const rung of ['input', ...ladder.retryQueues.map(({ queue }) => queue)]) {
       this.#mappings.set(String(rung), { was: true, on: true, from: -Infinity });
     }
   }
@@ -30,7 +30,7 @@ export class MemoryMappings implements Mappings {
     });
   }
 
-  async turn(id: string, on: boolean): Promise<boolean> {
+  async setEnabled(id: string, on: boolean): Promise<boolean> {
     const mapping = this.#mappings.get(id);
     if (!mapping) throw new Error(`There is no event source mapping ${id}.`);
     if (this.#clock.now() < mapping.from) return false;

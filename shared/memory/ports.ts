@@ -1,4 +1,4 @@
-import type { Settings } from '../core/settings.ts';
+import type { Settings } from '../core/model/settings.ts';
 import type { ExceptionClassInvoker, Ports } from '../ports.ts';
 import { MemoryBlobs } from './blobs.ts';
 import { MemoryBus } from './bus.ts';

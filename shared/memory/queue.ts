@@ -1,7 +1,7 @@
-import { SQS } from '../core/limits.ts';
-import { type Origin, type Payload, whyUnsendable } from '../core/message.ts';
-import { MINUTE, SECOND } from '../core/settings.ts';
-import type { Clock, Parcel } from '../ports.ts';
+import { type Origin, type Payload, whyUnsendable } from '../core/message/message.ts';
+import { SQS } from '../core/model/limits.ts';
+import { MINUTE, SECOND } from '../core/model/settings.ts';
+import type { Clock, SendEntry } from '../ports.ts';
 
 const DEDUPLICATION_MS = 5 * MINUTE;
 const FIFO_ID = /^[!-~]{1,128}$/;
@@ -39,7 +39,7 @@ export class MemoryQueue {
   }
 
   /** Why SQS would refuse this entry, if it would. */
-  whyRefused({ payload, delayMs = 0, fifo }: Parcel): string | undefined {
+  whyRefused({ payload, delayMs = 0, fifo }: SendEntry): string | undefined {
     if (!(delayMs <= SQS.maxDelayMs)) return `its delay is not within ${SQS.maxDelayMs / SECOND} seconds`;
     if (!fifo) return this.#fifo ? 'a FIFO queue needs a message group' : whyUnsendable(payload);
     if (!this.#fifo) return 'a standard queue takes no deduplication id';
@@ -49,7 +49,7 @@ export class MemoryQueue {
     return whyUnsendable(payload);
   }
 
-  add({ payload, delayMs = 0, fifo }: Parcel, sender: string): void {
+  add({ payload, delayMs = 0, fifo }: SendEntry, sender: string): void {
     const now = this.#clock.now();
     if (fifo) {
       if (now < (this.#sentAt.get(fifo.deduplicationId) ?? -Infinity) + DEDUPLICATION_MS) return;

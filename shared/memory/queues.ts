@@ -1,7 +1,7 @@
-import { SQS } from '../core/limits.ts';
-import { sizeOf } from '../core/message.ts';
-import { HOUR, type Place, queueName, type Settings } from '../core/settings.ts';
-import type { Clock, Delivery, Parcel, Queue, Queues, SendResult } from '../ports.ts';
+import { sizeOf } from '../core/message/message.ts';
+import { SQS } from '../core/model/limits.ts';
+import { HOUR, queueName, type RungOrDead, type Settings } from '../core/model/settings.ts';
+import type { Clock, Delivery, Queue, Queues, SendEntry, SendResult } from '../ports.ts';
 import { MemoryQueue, type QueuedMessage, receiptOf } from './queue.ts';
 
 const MAX_VISIBILITY_MS = 12 * HOUR;
@@ -20,7 +20,7 @@ export class MemoryQueues implements Queues {
   constructor(settings: Settings, clock: Clock) {
     this.#settings = settings;
     this.#clock = clock;
-    const places: Place[] = ['input', ...settings.ladder.tiers.map(({ queue }) => queue), 'dead'];
+    const places: RungOrDead[] = ['input', ...settings.ladder.retryQueues.map(({ queue }) => queue), 'dead'];
     for (const place of places) this.add(place);
   }
 
@@ -57,20 +57,20 @@ export class MemoryQueues implements Queues {
     return this.#find(queue)?.nextVisibleAt();
   }
 
-  async send(queue: Queue, parcels: readonly Parcel[]): Promise<SendResult[]> {
+  async send(queue: Queue, entries: readonly SendEntry[]): Promise<SendResult[]> {
     const target = this.#find(queue);
-    const refuseAll = (name: string, message: string) => parcels.map(() => refused(name, message));
+    const refuseAll = (name: string, message: string) => entries.map(() => refused(name, message));
     if (!target) return refuseAll('QueueDoesNotExist', this.#missing(queue));
-    if (parcels.length > SQS.maxBatch) {
+    if (entries.length > SQS.maxBatch) {
       return refuseAll('TooManyEntriesInBatchRequest', `A batch has at most ${SQS.maxBatch} entries.`);
     }
-    if (parcels.reduce((bytes, { payload }) => bytes + sizeOf(payload), 0) > SQS.maxBytes) {
+    if (entries.reduce((bytes, { payload }) => bytes + sizeOf(payload), 0) > SQS.maxBytes) {
       return refuseAll('BatchRequestTooLong', `A batch has at most ${SQS.maxBytes} bytes.`);
     }
-    return parcels.map((parcel) => {
-      const flaw = target.whyRefused(parcel);
+    return entries.map((entry) => {
+      const flaw = target.whyRefused(entry);
       if (flaw) return refused('InvalidParameterValue', `The message was refused because ${flaw}.`);
-      target.add(parcel, this.sender);
+      target.add(entry, this.sender);
       return { status: 'sent' };
     });
   }

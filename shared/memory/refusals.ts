@@ -1,10 +1,11 @@
 import { marshalled } from '../aws/marshalled.ts';
-import { addressOf, type Row } from '../core/layout.ts';
-import { DYNAMODB } from '../core/limits.ts';
-import { reasonFor } from '../core/reason.ts';
-import type { Action } from '../core/transaction.ts';
-import { weightOf } from '../core/values.ts';
-import { operationOf, sameItem, type Write } from '../core/writes.ts';
+import { DYNAMODB } from '../core/model/limits.ts';
+import { reasonFor } from '../core/model/reason.ts';
+import { addressOf } from '../core/table/keys.ts';
+import type { Row } from '../core/table/rows.ts';
+import type { Action } from '../core/table/transaction.ts';
+import { weightOf } from '../core/table/values.ts';
+import { operationOf, sameItem, type Write } from '../core/table/writes.ts';
 
 const MAX_KEY_BYTES = { partition: 2048, sort: 1024 };
 
@@ -48,8 +49,8 @@ function bytesOf(action: Action): number {
     return weightOf(action.write.Put?.Item ?? action.write.Update?.ExpressionAttributeValues);
   }
   if (action.type !== 'put') return 0;
-  const { key, data, shelved } = action.row;
-  return ROW_OVERHEAD_BYTES + weightOf(key.pk) + weightOf(data) + weightOf(shelved);
+  const { key, data, indexed } = action.row;
+  return ROW_OVERHEAD_BYTES + weightOf(key.pk) + weightOf(data) + weightOf(indexed);
 }
 
 function flawIn(action: Action): string | undefined {
@@ -57,8 +58,8 @@ function flawIn(action: Action): string | undefined {
   return action.type === 'write' ? flawInWrite(action.write) : undefined;
 }
 
-function flawInKeys({ key, shelved }: Row): string | undefined {
-  const sortBytes = Math.max(Buffer.byteLength(key.sk), Buffer.byteLength(shelved?.order ?? ''));
+function flawInKeys({ key, indexed }: Row): string | undefined {
+  const sortBytes = Math.max(Buffer.byteLength(key.sk), Buffer.byteLength(indexed?.sortKey ?? ''));
   const fits = Buffer.byteLength(key.pk) <= MAX_KEY_BYTES.partition && sortBytes <= MAX_KEY_BYTES.sort;
   return fits ? undefined : 'A key has exceeded the maximum allowed size';
 }

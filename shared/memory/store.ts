@@ -1,8 +1,11 @@
-import { type Counts, type Item, NO_COUNTS, type Slot, UNSAVED } from '../core/items.ts';
-import { addressOf, type Key, keys, type Row, type Shelf, type ShelfEntry } from '../core/layout.ts';
-import type { Action, CommitResult, Objection } from '../core/transaction.ts';
-import type { Write } from '../core/writes.ts';
-import type { Page, ShardScan, ShelfRange, Store } from '../ports.ts';
+import { type BacklogEntry, type Counts, type Item, NO_COUNTS, UNSAVED } from '../core/model/items.ts';
+import { decodeItem, decodeSummary, encodeSummary } from '../core/table/format.ts';
+import { addressOf, type Key, keys } from '../core/table/keys.ts';
+import type { Row } from '../core/table/rows.ts';
+import type { IndexedStatus, StatusEntry } from '../core/table/status-index.ts';
+import type { Action, CancellationReason, CommitResult } from '../core/table/transaction.ts';
+import type { Write } from '../core/table/writes.ts';
+import type { Page, ShardScan, SortKeyRange, Store } from '../ports.ts';
 import { whyRefused } from './refusals.ts';
 
 /**
@@ -20,13 +23,13 @@ export interface MemoryStoreOptions {
   readonly pageSize?: number | undefined;
 }
 
-const OBJECTIONS = {
+const REASONS = {
   condition: {
     type: 'condition',
     reason: { name: 'ConditionalCheckFailed', message: 'The conditional request failed' },
   },
   invalid: { type: 'invalid', reason: { name: 'ValidationError', message: 'The write does not suit the item' } },
-} as const satisfies Record<string, Objection>;
+} as const satisfies Record<string, CancellationReason>;
 
 /** The application's table. Handlers' writes are checked and recorded, but never applied to anything. */
 export class MemoryStore implements Store {
@@ -84,33 +87,38 @@ export class MemoryStore implements Store {
     const verdicts = actions.map((action) => this.#verdictOn(action));
     if (verdicts.includes('refused')) return refused('The request is not valid');
     if (verdicts.some(Boolean)) {
-      const objections = verdicts.map((verdict) =>
-        verdict && verdict !== 'refused' ? OBJECTIONS[verdict] : undefined,
-      );
-      return { status: 'cancelled', objections };
+      const reasons = verdicts.map((verdict) => (verdict && verdict !== 'refused' ? REASONS[verdict] : undefined));
+      return { status: 'cancelled', reasons };
     }
     for (const action of actions) this.#apply(action);
     for (const observer of this.#observers) observer(actions);
     return { status: 'committed' };
   }
 
-  async line(handle: string, from: number, limit: number): Promise<Slot[]> {
-    const { pk, sk: first } = keys.slot(handle, from);
+  async backlog(handle: string, from: number, limit: number): Promise<BacklogEntry[]> {
+    const { pk, sk: first } = keys.backlogEntry(handle, from);
     const sortKeys = [...(this.#sortKeys.get(pk) ?? [])].filter((sk) => sk >= first).sort();
-    return sortKeys.slice(0, limit).flatMap((sk) => (this.item({ pk, sk }) as Slot | undefined) ?? []);
+    return sortKeys.slice(0, limit).flatMap((sk) => (this.item({ pk, sk }) as BacklogEntry | undefined) ?? []);
   }
 
-  async shelf<S extends Shelf>(shelf: S, shard: number, range: ShelfRange): Promise<Page<ShelfEntry<S>>> {
+  async byStatus<S extends IndexedStatus>(
+    status: S,
+    shard: number,
+    range: SortKeyRange,
+  ): Promise<Page<StatusEntry<S>>> {
     const { from = '', to, newestFirst, limit = Infinity, cursor } = range;
     const [lowest, highest] = [inByteOrder(from), to === undefined ? undefined : inByteOrder(to)];
-    const found: Sortable<ShelfEntry>[] = [];
-    for (const { shelved } of this.#rows.values()) {
-      if (shelved?.shelf !== shelf || shelved.shard !== shard) continue;
-      const rank = inByteOrder(shelved.order);
-      if (rank >= lowest && (highest === undefined || rank <= highest)) found.push({ rank, entry: shelved });
+    const found: Sortable<StatusEntry>[] = [];
+    for (const { indexed } of this.#rows.values()) {
+      if (indexed?.status !== status || indexed.shard !== shard) continue;
+      const rank = inByteOrder(indexed.sortKey);
+      if (rank >= lowest && (highest === undefined || rank <= highest)) found.push({ rank, entry: indexed });
     }
     const page = pageOf(found, Math.min(limit, this.#pageSize), cursor, newestFirst);
-    const entries = page.entries.map(({ order, summary }) => ({ order, summary: JSON.parse(JSON.stringify(summary)) }));
+    const entries = page.entries.map(({ sortKey, summary }) => ({
+      sortKey,
+      summary: decodeSummary<S>(encodeSummary(summary)),
+    }));
     return { entries, cursor: page.cursor };
   }
 
@@ -125,8 +133,8 @@ export class MemoryStore implements Store {
 
   async scanShards(cursor?: string): Promise<ShardScan> {
     const found: Sortable<number>[] = [];
-    for (const [address, { shelved, due }] of this.#rows) {
-      const shard = shelved?.shard ?? due?.shard;
+    for (const [address, { indexed, due }] of this.#rows) {
+      const shard = indexed?.shard ?? due?.shard;
       if (shard !== undefined) found.push({ rank: address, entry: shard + 1 });
     }
     const page = pageOf(found, this.#pageSize, cursor);
@@ -161,7 +169,7 @@ export class MemoryStore implements Store {
   }
 }
 
-const itemIn = (row: Row): Item => JSON.parse(row.data);
+const itemIn = (row: Row): Item => decodeItem(row.data);
 
 const refused = (message: string): CommitResult => ({
   status: 'refused',

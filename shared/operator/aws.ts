@@ -4,8 +4,8 @@ import { findDeployment, listDeployments } from '../aws/discovery.ts';
 import { type BufferedMonitor, operatorMonitor } from '../aws/operator-monitor.ts';
 import { type AwsConfig, awsPorts } from '../aws/ports.ts';
 import { sqsQueueFacts } from '../aws/queue-facts.ts';
-import { InvalidInputError } from '../core/errors.ts';
-import { once } from '../engine/remember.ts';
+import { InvalidInputError } from '../core/model/errors.ts';
+import { memoize } from '../engine/memoize.ts';
 import { type Explanation, explain } from './explain.ts';
 import { type Operator, operatorOver } from './operator.ts';
 import type { Status } from './status.ts';
@@ -21,7 +21,7 @@ export interface OperatorOptions extends AwsConfig {
 
 /** The operator's verbs for one application, which is found by its name on first use. */
 export function createOperator({ application, by, ...aws }: OperatorOptions): Operator {
-  const find = once(async () => {
+  const find = memoize(async () => {
     if (/^[\w-]{1,80}$/.test(application)) return findDeployment(application, aws);
     throw new InvalidInputError("An application's name has only letters, digits, hyphens and underscores.");
   });
@@ -33,7 +33,7 @@ function operatorFor(find: () => Promise<Deployment>, aws: AwsConfig, by?: strin
   const inputUrl = async () => (await find()).queues.input;
   let monitor: BufferedMonitor | undefined;
   const operator = operatorOver(
-    once(async () => {
+    memoize(async () => {
       const deployment = await find();
       monitor = operatorMonitor(deployment, aws);
       return { ...awsPorts(deployment, aws), monitor };

@@ -1,4 +1,5 @@
-import { allFinished, Turns } from '../engine/together.ts';
+import { allFinished } from '../engine/all-finished.ts';
+import { KeyedMutex } from '../engine/keyed-mutex.ts';
 import type { Clock } from '../ports.ts';
 import { type Explanation, explain } from './explain.ts';
 import { checkCount, pacer } from './pace.ts';
@@ -65,7 +66,7 @@ export class Bulk {
   readonly #counts = { done: 0, skipped: 0, failed: 0 };
   readonly #problems: Problem[] = [];
   readonly #changed: Change[] = [];
-  readonly #turns = new Turns<boolean>();
+  readonly #mutex = new KeyedMutex<boolean>();
   readonly #blocked = new Set<string>();
   #taken = 0;
   #faults = 0;
@@ -115,7 +116,7 @@ export class Bulk {
   take<T extends Task>(task: T, work: (task: T) => Promise<boolean>): Promise<boolean> {
     if (!this.open) return Promise.resolve(false);
     this.#taken++;
-    return this.#turns.take(task.conversation, () => this.#perform(task, work));
+    return this.#mutex.run(task.conversation, () => this.#perform(task, work));
   }
 
   async #perform<T extends Task>(task: T, work: (task: T) => Promise<boolean>): Promise<boolean> {

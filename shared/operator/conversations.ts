@@ -1,15 +1,15 @@
-import { checkEnding, type Ending, endConversation, reopenConversation } from '../core/conversation.ts';
-import { discardAsEnded } from '../core/endings.ts';
-import { OrderRefusedError } from '../core/errors.ts';
-import { type ConversationItem, UNSAVED } from '../core/items.ts';
-import { askForRelease, isAbandoned, isEnded, isHeld } from '../core/line.ts';
-import { checkHandle } from '../core/message.ts';
-import { conversationsNeedFifo } from '../core/outgoing.ts';
-import { isFinished } from '../core/record.ts';
+import { askForRelease, isAbandoned, isEnded, isHeld } from '../core/conversation/backlog.ts';
+import { checkEnding, type Ending, endConversation, reopenConversation } from '../core/conversation/ending.ts';
+import { isFinished } from '../core/lifecycle/record.ts';
+import { checkHandle } from '../core/message/message.ts';
+import { conversationsNeedFifo } from '../core/message/outgoing.ts';
+import { OrderRefusedError } from '../core/model/errors.ts';
+import { type ConversationItem, UNSAVED } from '../core/model/items.ts';
+import { discardAsEnded } from '../core/retry/endings.ts';
+import { heads } from '../engine/backlog.ts';
 import { flush } from '../engine/effects.ts';
 import type { Engine } from '../engine/engine.ts';
-import { heads } from '../engine/line.ts';
-import { View } from '../engine/view.ts';
+import { UnitOfWork } from '../engine/unit-of-work.ts';
 import { type MessageDetail, showMessage } from './messages.ts';
 import { checkConversationUnchanged, conversationRevisionOf } from './seen.ts';
 
@@ -31,14 +31,14 @@ export interface ConversationDetail {
 /** A subscriber's Lambda has little time, so beyond this many the player does the discarding. */
 const DISCARDS_IN_PLACE = 100;
 
-async function viewOf(engine: Engine, handle: string): Promise<View> {
+async function unitOf(engine: Engine, handle: string): Promise<UnitOfWork> {
   if (!engine.ports.settings.fifo) throw conversationsNeedFifo();
   checkHandle(handle);
-  const view = new View(engine);
-  const { conversation } = await view.situationOf({ conversation: handle });
+  const unit = new UnitOfWork(engine);
+  const { conversation } = await unit.loadState({ conversation: handle });
   if (conversation?.version === UNSAVED)
     throw new UnknownConversationError(`There is no conversation ${JSON.stringify(handle)}.`);
-  return view;
+  return unit;
 }
 
 /** No message with this handle has been played, or it was so long ago that it is forgotten. */
@@ -49,10 +49,10 @@ export class UnknownConversationError extends Error {
 /** Reads a conversation and its first messages, and changes nothing. */
 export async function showConversation(engine: Engine, handle: string, limit = 25): Promise<ConversationDetail> {
   const { store, clock } = engine.ports;
-  const conversation = (await viewOf(engine, handle)).conversation(handle);
-  const { state, peer, heldSince, line } = conversation;
-  const slots = line.length > 0 && limit > 0 ? await store.line(handle, line.head, limit) : [];
-  const shown = await Promise.all(slots.map(({ id }) => showMessage(engine, id)));
+  const conversation = (await unitOf(engine, handle)).conversation(handle);
+  const { state, peer, heldSince, backlog } = conversation;
+  const entries = backlog.length > 0 && limit > 0 ? await store.backlog(handle, backlog.head, limit) : [];
+  const shown = await Promise.all(entries.map(({ id }) => showMessage(engine, id)));
   // During a release, some have left the line by now.
   const messages = shown.filter((message) => !isFinished(message));
   const ended = isEnded(conversation, clock.now()) ? conversation.ended : undefined;
@@ -65,50 +65,50 @@ export async function showConversation(engine: Engine, handle: string, limit = 2
     peer,
     heldSince,
     ended,
-    length: line.length,
+    length: backlog.length,
     messages,
   };
 }
 
 /** Resolves to false when it had already ended. */
-export async function endByOrder(
+export async function endByCommand(
   engine: Engine,
   handle: string,
   { revision, ...ending }: Omit<Ending, 'byNotice'> & { readonly revision?: string | undefined },
   by: string,
 ): Promise<boolean> {
   checkEnding(ending);
-  const view = await viewOf(engine, handle);
+  const unit = await unitOf(engine, handle);
   const subject = { conversation: handle };
   const { error, cleanup } = ending;
-  const { status } = await view.change(subject, (_, moment) => {
-    const conversation = view.conversation(handle);
-    if (isEnded(conversation, moment.now)) return undefined;
+  const { status } = await unit.change(subject, (_, context) => {
+    const conversation = unit.conversation(handle);
+    if (isEnded(conversation, context.now)) return undefined;
     checkConversationUnchanged(conversation, revision);
-    return endConversation(conversation, { error, cleanup, by }, moment);
+    return endConversation(conversation, { error, cleanup, by }, context);
   });
-  await flush(view, view.keysOf(subject));
+  await flush(unit, unit.keysOf(subject));
 
   let discards = 0;
-  for await (const id of heads(view, handle)) {
+  for await (const id of heads(unit, handle)) {
     if (discards++ === DISCARDS_IN_PLACE) break;
-    await view.change({ id, ...subject }, ({ message, conversation }, moment) =>
+    await unit.change({ id, ...subject }, ({ message, conversation }, context) =>
       message?.type === 'record' && isAbandoned(message, conversation)
-        ? discardAsEnded({ message, conversation }, moment)
+        ? discardAsEnded({ message, conversation }, context)
         : undefined,
     );
-    await flush(view);
+    await flush(unit);
   }
-  await view.change(subject, askForRelease);
-  await flush(view);
+  await unit.change(subject, askForRelease);
+  await flush(unit);
   return status === 'committed';
 }
 
 /** Lets an ended conversation's handle be used again, with no state. */
-export async function reopenByOrder(engine: Engine, handle: string, revision?: string): Promise<void> {
-  const view = await viewOf(engine, handle);
-  await view.change({ conversation: handle }, (_, { now }) => {
-    const conversation = view.conversation(handle);
+export async function reopenByCommand(engine: Engine, handle: string, revision?: string): Promise<void> {
+  const unit = await unitOf(engine, handle);
+  await unit.change({ conversation: handle }, (_, { now }) => {
+    const conversation = unit.conversation(handle);
     if (!isEnded(conversation, now)) throw new OrderRefusedError('The conversation has not ended.');
     checkConversationUnchanged(conversation, revision);
     return { conversation: reopenConversation(conversation) };

@@ -1,4 +1,4 @@
-import { reasonFor } from '../core/reason.ts';
+import { reasonFor } from '../core/model/reason.ts';
 
 /** An error as one should hear of it at night. */
 export interface Explanation {

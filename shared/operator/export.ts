@@ -1,15 +1,15 @@
 import { pMapIterable } from 'p-map';
-import { OrderRefusedError } from '../core/errors.ts';
-import type { DeathKind } from '../core/events.ts';
-import type { MessageRecord } from '../core/items.ts';
-import { keys } from '../core/layout.ts';
-import { type Attributes, isMessageId } from '../core/message.ts';
-import { headline, type Reason } from '../core/reason.ts';
-import type { Draft } from '../core/resend.ts';
+import { type Attributes, isMessageId } from '../core/message/message.ts';
+import { OrderRefusedError } from '../core/model/errors.ts';
+import type { DeathKind } from '../core/model/events.ts';
+import type { MessageRecord } from '../core/model/items.ts';
+import { headline, type Reason } from '../core/model/reason.ts';
+import { keys } from '../core/table/keys.ts';
 import type { Engine } from '../engine/engine.ts';
-import { View } from '../engine/view.ts';
-import { UnknownMessageError } from './orders.ts';
+import { UnitOfWork } from '../engine/unit-of-work.ts';
+import { UnknownMessageError } from './commands.ts';
 import { checkCount } from './pace.ts';
+import type { Draft } from './rules/resend.ts';
 import { revisionOf } from './seen.ts';
 import { type Picker, pickerFor, type Selection } from './selection.ts';
 
@@ -51,15 +51,15 @@ export async function* exportMessages(
 }
 
 async function exported(engine: Engine, id: string, covers: Picker['covers']): Promise<ExportedMessage | undefined> {
-  const view = new View(engine);
-  if (isMessageId(id)) await view.load([keys.message(id)]);
-  const message = view.message(id);
+  const unit = new UnitOfWork(engine);
+  if (isMessageId(id)) await unit.load([keys.message(id)]);
+  const message = unit.message(id);
   if (!covers(message)) return undefined;
   if (!message) throw new UnknownMessageError(id);
   if (message.type === 'receipt') {
     throw new OrderRefusedError(`${JSON.stringify(id)} is ${message.status}, and its body is no longer kept.`);
   }
-  const payload = await view.payload(keys.message(id), message.payload);
+  const payload = await unit.payload(keys.message(id), message.payload);
   if (!payload) return exported(engine, id, covers);
   const { conversation, status, component, origin, deathKind: kind, error } = message;
   const about = { status, component, sender: origin.sender, sentAt: origin.sentAt, kind };

@@ -1,18 +1,18 @@
-import { arrivalOf, underSqsId } from '../core/arrival.ts';
-import { chunked } from '../core/chunked.ts';
-import { InvalidInputError } from '../core/errors.ts';
-import { isSameMessage } from '../core/identity.ts';
-import { importDead } from '../core/import.ts';
-import { SQS } from '../core/limits.ts';
-import { MINUTE, type Place, queueName, SECOND } from '../core/settings.ts';
+import { arrivalOf, underSqsId } from '../core/message/arrival.ts';
+import { isSameMessage } from '../core/message/identity.ts';
+import { chunked } from '../core/model/chunked.ts';
+import { InvalidInputError } from '../core/model/errors.ts';
+import { SQS } from '../core/model/limits.ts';
+import { MINUTE, queueName, type RungOrDead, SECOND } from '../core/model/settings.ts';
+import { allFinished } from '../engine/all-finished.ts';
 import { flush } from '../engine/effects.ts';
 import type { Engine } from '../engine/engine.ts';
 import { InfrastructureError } from '../engine/faults.ts';
-import { allFinished } from '../engine/together.ts';
-import { View } from '../engine/view.ts';
+import { UnitOfWork } from '../engine/unit-of-work.ts';
 import type { Delivery } from '../ports.ts';
 import { Bulk, type BulkOptions, type Report } from './bulk.ts';
 import { pause } from './pace.ts';
+import { importDead } from './rules/import.ts';
 
 export interface ImportReport extends Report {
   /** What the source still holds, by SQS's estimate, hidden and delayed messages included. Keep it until this is 0. */
@@ -37,8 +37,8 @@ export async function importQueue(
   const { queues, clock, settings } = engine.ports;
   const source = { url };
   const name = nameIn(url);
-  const own: Place[] = ['input', 'dead', ...settings.ladder.tiers.map(({ queue }) => queue)];
-  const isOurs = own.some((place) => queueName(settings.application, place) === name.replace(/\.fifo$/, ''));
+  const own: RungOrDead[] = ['input', 'dead', ...settings.ladder.retryQueues.map(({ queue }) => queue)];
+  const isOurs = own.some((queue) => queueName(settings.application, queue) === name.replace(/\.fifo$/, ''));
   // An input queue that the user brought can have any name.
   if (isOurs || (inputUrl && name === nameIn(inputUrl))) {
     throw new InvalidInputError(
@@ -107,17 +107,17 @@ export async function importQueue(
 
 /** Resolves to false when the table already had it. */
 async function importOne(engine: Engine, delivery: Delivery, conversation: string | undefined, source: string) {
-  const view = new View(engine);
+  const unit = new UnitOfWork(engine);
   // The player's idempotencyKey is not known here. It is applied at playback, so the message still commits only once.
   const first = arrivalOf({ payload: delivery.payload, origin: delivery.origin, conversation });
   for (const arrival of [first, underSqsId(first)]) {
-    await view.situationOf(arrival);
-    const { status } = await view.change(arrival, (situation, moment) =>
-      situation.message ? undefined : importDead(arrival, situation.conversation, source, moment),
+    await unit.loadState(arrival);
+    const { status } = await unit.change(arrival, (state, context) =>
+      state.message ? undefined : importDead(arrival, state.conversation, source, context),
     );
-    const known = view.message(arrival.id);
+    const known = unit.message(arrival.id);
     if (!known || !isSameMessage(known, arrival)) continue;
-    await flush(view, view.keysOf(arrival));
+    await flush(unit, unit.keysOf(arrival));
     return status === 'committed';
   }
   throw new InfrastructureError('Its id belongs to another message');

@@ -1,12 +1,12 @@
-import { type Cause, causeOf } from '../core/cause.ts';
-import { InvalidInputError } from '../core/errors.ts';
-import { type MessageFilter, matches, queueOf, rangeOf, statusesOf } from '../core/filter.ts';
-import type { ConversationSummary, MessageSummary, Shelf, ShelfEntry } from '../core/layout.ts';
-import { conversationsNeedFifo } from '../core/outgoing.ts';
-import { queueName } from '../core/settings.ts';
-import { type ShelfWalk, walkShelves } from '../engine/shelves.ts';
+import { conversationsNeedFifo } from '../core/message/outgoing.ts';
+import { InvalidInputError } from '../core/model/errors.ts';
+import { queueName } from '../core/model/settings.ts';
+import type { ConversationSummary, IndexedStatus, MessageSummary, StatusEntry } from '../core/table/status-index.ts';
+import { type IndexWalk, walkStatusIndex } from '../engine/status-index.ts';
 import type { Page, Ports } from '../ports.ts';
 import { checkCount } from './pace.ts';
+import { type Cause, causeOf } from './rules/cause.ts';
+import { type MessageFilter, matches, queueOf, rangeOf, statusesOf } from './rules/filter.ts';
 import { listedRevisionOf } from './seen.ts';
 
 export interface PageOptions {
@@ -58,11 +58,11 @@ export async function listMessages(
   filter: MessageFilter,
   options: PageOptions,
 ): Promise<Page<ListedMessage>> {
-  const statuses = statusesOf(filter, 'look');
+  const statuses = statusesOf(filter, 'query');
   const page = await pageOf(ports, statuses, rangeOf(filter), options, ({ summary }) => matches(summary, filter));
   const entries = page.entries.map(({ summary }) => {
-    const place = queueOf(summary);
-    const queue = place === undefined ? undefined : queueName(ports.settings.application, place);
+    const rung = queueOf(summary);
+    const queue = rung === undefined ? undefined : queueName(ports.settings.application, rung);
     return { ...summary, queue, cause: causeOf(summary).key, revision: listedRevisionOf(summary) };
   });
   return { entries, cursor: page.cursor };
@@ -77,20 +77,20 @@ export async function listConversations(
   return { entries: page.entries.map(({ summary }) => summary), cursor: page.cursor };
 }
 
-async function pageOf<S extends Shelf>(
+async function pageOf<S extends IndexedStatus>(
   ports: Ports,
-  shelves: readonly S[],
-  range: ShelfWalk,
+  statuses: readonly S[],
+  range: IndexWalk,
   { limit = 50, cursor, oldestFirst, signal }: PageOptions,
-  wanted: (entry: ShelfEntry<S>) => boolean,
-): Promise<Page<ShelfEntry<S>>> {
+  wanted: (entry: StatusEntry<S>) => boolean,
+): Promise<Page<StatusEntry<S>>> {
   checkCount('The limit', limit);
   const after = cursor ? Buffer.from(cursor, 'base64url').toString() : undefined;
   if (after !== undefined && !/^\d{15} /.test(after)) throw new InvalidInputError('That is not a cursor from a list.');
 
-  let found: ShelfEntry<S>[] = [];
+  let found: StatusEntry<S>[] = [];
   // One beyond the page tells whether there is another.
-  for await (const run of walkShelves(ports, shelves, {
+  for await (const run of walkStatusIndex(ports, statuses, {
     ...range,
     after,
     newestFirst: !oldestFirst,
@@ -101,13 +101,13 @@ async function pageOf<S extends Shelf>(
     if (found.length > limit) break;
   }
   const last = found.length > limit ? found[limit - 1] : undefined;
-  return { entries: found.slice(0, limit), cursor: last && Buffer.from(last.order).toString('base64url') };
+  return { entries: found.slice(0, limit), cursor: last && Buffer.from(last.sortKey).toString('base64url') };
 }
 
 export async function groupMessages(ports: Ports, filter: MessageFilter, signal?: AbortSignal): Promise<Groups> {
-  const status = statusesOf(filter, 'look');
+  const status = statusesOf(filter, 'query');
   async function* found() {
-    for await (const run of walkShelves(ports, status, rangeOf(filter))) {
+    for await (const run of walkStatusIndex(ports, status, rangeOf(filter))) {
       signal?.throwIfAborted();
       for (const { summary } of run) if (matches(summary, filter)) yield summary;
     }

@@ -1,17 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { DeathKind } from '../core/events.ts';
-import { queueOf } from '../core/filter.ts';
-import type { HistoryEntry, MessageItem, PayloadRef } from '../core/items.ts';
-import { keys, summaryOf } from '../core/layout.ts';
-import { attributesFrom, isMessageId, type Payload } from '../core/message.ts';
-import { editByOrder, move } from '../core/orders.ts';
-import type { Reason } from '../core/reason.ts';
-import { queueName } from '../core/settings.ts';
+import { editByCommand, move } from '../core/lifecycle/commands.ts';
+import { attributesFrom, isMessageId, type Payload } from '../core/message/message.ts';
+import type { DeathKind } from '../core/model/events.ts';
+import type { HistoryEntry, MessageItem, PayloadRef } from '../core/model/items.ts';
+import type { Reason } from '../core/model/reason.ts';
+import { queueName } from '../core/model/settings.ts';
+import { keys } from '../core/table/keys.ts';
+import { summaryOf } from '../core/table/status-index.ts';
 import type { Engine } from '../engine/engine.ts';
-import { View } from '../engine/view.ts';
-import type { Edit } from '../player/component.ts';
+import { UnitOfWork } from '../engine/unit-of-work.ts';
+import type { Edit } from '../player/api/options.ts';
+import { applyCommand, type Rule, UnknownMessageError } from './commands.ts';
 import { tidyDeadQueue } from './mover.ts';
-import { order, type Rule, UnknownMessageError } from './orders.ts';
+import { queueOf } from './rules/filter.ts';
 import { checkUnchanged, revisionOf } from './seen.ts';
 
 /** All that is known of one message. A committed or erased one has only its status and history. */
@@ -40,22 +41,22 @@ export interface MessageDetail extends Partial<Payload> {
 /** Reads a message, and changes nothing. */
 export async function showMessage(engine: Engine, id: string): Promise<MessageDetail> {
   if (!isMessageId(id)) throw new UnknownMessageError(id);
-  const view = new View(engine);
-  const { message } = await view.situationOf({ id });
+  const unit = new UnitOfWork(engine);
+  const { message } = await unit.loadState({ id });
   if (!message) throw new UnknownMessageError(id);
   const { status, conversation, history = [] } = message;
   const revision = revisionOf(message);
   if (message.type === 'receipt') return { id, status, conversation, revision, history };
 
-  const read = (ref: PayloadRef | undefined) => ref && view.payload(keys.message(id), ref);
+  const read = (ref: PayloadRef | undefined) => ref && unit.payload(keys.message(id), ref);
   const [payload, original] = await Promise.all([read(message.payload), read(message.original)]);
   if (!payload || (message.original && !original)) return showMessage(engine, id);
-  const place = queueOf(summaryOf(message));
+  const queue = queueOf(summaryOf(message));
   return {
     id,
     status,
     conversation,
-    queue: place === undefined ? undefined : queueName(engine.ports.settings.application, place),
+    queue: queue === undefined ? undefined : queueName(engine.ports.settings.application, queue),
     component: message.component,
     attempts: message.attempts,
     dueAt: status === 'waiting' ? message.dueAt : undefined,
@@ -82,14 +83,14 @@ export interface MessageEdit extends Edit {
 export async function editMessage(engine: Engine, id: string, change: MessageEdit, by: string): Promise<boolean> {
   const { body = '', attributes = {}, revision } = await showMessage(engine, id);
   const payload = { body: change.body ?? body, attributes: attributesFrom(change.attributes ?? attributes) };
-  const rule: Rule = (current, moment) => {
+  const rule: Rule = (current, context) => {
     // What the edit leaves as it is comes from our own read.
     checkUnchanged(current.message, revision);
-    const edited = editByOrder(current, payload, by, moment);
+    const edited = editByCommand(current, payload, by, context);
     if (isSamePayload(payload, { body, attributes })) return undefined;
-    return change.replay ? move(edited, 'input', by, moment) : edited;
+    return change.replay ? move(edited, 'input', by, context) : edited;
   };
-  const edited = await order(engine, id, rule, { seen: change.revision });
+  const edited = await applyCommand(engine, id, rule, { seen: change.revision });
   if (edited && change.replay) await tidyDeadQueue(engine, {});
   return edited;
 }

@@ -1,18 +1,18 @@
-import { InvalidInputError, OrderRefusedError } from '../core/errors.ts';
-import { hasRung } from '../core/ladder.ts';
-import { discardByOrder, eraseReceipt, move } from '../core/orders.ts';
-import { trimmed } from '../core/reason.ts';
-import { queueName, type Rung, SECOND } from '../core/settings.ts';
+import { discardByCommand, eraseReceipt, move } from '../core/lifecycle/commands.ts';
+import { InvalidInputError, OrderRefusedError } from '../core/model/errors.ts';
+import { trimmed } from '../core/model/reason.ts';
+import { queueName, type Rung, SECOND } from '../core/model/settings.ts';
+import { hasRung } from '../core/retry/ladder.ts';
 import type { Engine } from '../engine/engine.ts';
 import { sweepDeadQueue } from '../engine/sweep.ts';
 import { readSwitch } from '../engine/switch.ts';
 import { Bulk, type BulkOptions, type Report } from './bulk.ts';
-import { type OrderOptions, order, type Rule } from './orders.ts';
+import { applyCommand, type CommandOptions, type Rule } from './commands.ts';
 import { pause } from './pace.ts';
 import { ChangedError } from './seen.ts';
 import { isOne, named, type Picked, pickerFor, type Selection } from './selection.ts';
 
-export interface OrderReport extends Report {
+export interface CommandReport extends Report {
   /** Copies in the SQS dead queue whose message is no longer dead. The supervisor removes what is left. */
   readonly copiesLeft: number;
   /** After a replay or move: whether the queue was off, so that nothing plays yet. */
@@ -31,14 +31,14 @@ export interface DiscardOptions extends BulkOptions {
 export async function moveMessages(engine: Engine, selection: Selection, to: Rung, by: string, options: BulkOptions) {
   const { ladder, application } = engine.ports.settings;
   if (!hasRung(ladder, to)) {
-    const rungs = ['input', ...ladder.tiers.map(({ queue }) => queue)].join(', ');
+    const rungs = ['input', ...ladder.retryQueues.map(({ queue }) => queue)].join(', ');
     throw new OrderRefusedError(`${queueName(application, to)} is not one of this ladder's queues. Use ${rungs}.`);
   }
   const { on } = await readSwitch(engine);
-  const report = await orderAll(
+  const report = await applyToAll(
     engine,
     selection,
-    { rule: (current, moment) => move(current, to, by, moment), replays: true },
+    { rule: (current, context) => move(current, to, by, context), replays: true },
     options,
   );
   return { ...report, queueOff: !on };
@@ -50,12 +50,14 @@ export async function discardMessages(engine: Engine, selection: Selection, by: 
   const what = { by, reason: trimmed(options.reason, 1000) };
   // Discarding the head of a line releases the next message, which would then play before its own turn to be discarded.
   const backwards = engine.ports.settings.fifo;
-  const rule: Rule = (current, moment) => discardByOrder(current, { ...what, erase }, moment);
-  const onReceipt: Command['onReceipt'] = erase ? (receipt, moment) => eraseReceipt(receipt, what, moment) : undefined;
-  return orderAll(engine, selection, { rule, onReceipt, backwards }, options);
+  const rule: Rule = (current, context) => discardByCommand(current, { ...what, erase }, context);
+  const onReceipt: Command['onReceipt'] = erase
+    ? (receipt, context) => eraseReceipt(receipt, what, context)
+    : undefined;
+  return applyToAll(engine, selection, { rule, onReceipt, backwards }, options);
 }
 
-interface Command extends Pick<OrderOptions, 'onReceipt'> {
+interface Command extends Pick<CommandOptions, 'onReceipt'> {
   readonly rule: Rule;
   /** It plays messages again. */
   readonly replays?: boolean;
@@ -63,18 +65,18 @@ interface Command extends Pick<OrderOptions, 'onReceipt'> {
   readonly backwards?: boolean;
 }
 
-async function orderAll(
+async function applyToAll(
   engine: Engine,
   selection: Selection,
   { rule, onReceipt, replays, backwards }: Command,
   options: BulkOptions,
-): Promise<OrderReport> {
+): Promise<CommandReport> {
   const { dryRun, limit } = options;
   const bulk = new Bulk(engine.ports.clock, options);
   let leftOut = 0;
   if (isOne(selection)) {
     const { id, seen } = named(selection);
-    const outcome = order(engine, id, rule, { seen, onReceipt, dryRun });
+    const outcome = applyCommand(engine, id, rule, { seen, onReceipt, dryRun });
     // A refusal is thrown, but a change is reported as it is for many.
     await outcome.catch((error: unknown) => {
       if (!(error instanceof ChangedError)) throw error;
@@ -89,7 +91,9 @@ async function orderAll(
       }
     }
     const tasks = backwards && limit ? firstReversed(wanted(), limit) : wanted(backwards);
-    await bulk.run<Target>(tasks, ({ id, seen }) => order(engine, id, rule, { seen, covers, onReceipt, dryRun }));
+    await bulk.run<Target>(tasks, ({ id, seen }) =>
+      applyCommand(engine, id, rule, { seen, covers, onReceipt, dryRun }),
+    );
   }
   return { ...bulk.report, ...(replays && { leftOut }), copiesLeft: await tidyDeadQueue(engine, options) };
 }

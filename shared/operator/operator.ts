@@ -1,13 +1,11 @@
-import type { ConversationError } from '../core/events.ts';
-import type { MessageFilter } from '../core/filter.ts';
-import type { QueueSettings } from '../core/health.ts';
-import type { ConversationSummary } from '../core/layout.ts';
-import { trimmed } from '../core/reason.ts';
-import type { Place, Rung } from '../core/settings.ts';
+import type { ConversationError } from '../core/model/events.ts';
+import { trimmed } from '../core/model/reason.ts';
+import type { Rung, RungOrDead } from '../core/model/settings.ts';
+import type { ConversationSummary } from '../core/table/status-index.ts';
 import { Engine } from '../engine/engine.ts';
-import type { Page, Ports } from '../ports.ts';
+import type { Page, Ports, QueueSettings } from '../ports.ts';
 import type { BulkOptions } from './bulk.ts';
-import { type ConversationDetail, endByOrder, reopenByOrder, showConversation } from './conversations.ts';
+import { type ConversationDetail, endByCommand, reopenByCommand, showConversation } from './conversations.ts';
 import { type ExportedMessage, exportMessages } from './export.ts';
 import { type ImportReport, importQueue } from './import.ts';
 import {
@@ -19,8 +17,9 @@ import {
   type PageOptions,
 } from './list.ts';
 import { editMessage, type MessageDetail, type MessageEdit, showMessage } from './messages.ts';
-import { type DiscardOptions, discardMessages, moveMessages, type OrderReport } from './mover.ts';
+import { type CommandReport, type DiscardOptions, discardMessages, moveMessages } from './mover.ts';
 import { disableQueue, enableQueue } from './queue.ts';
+import type { MessageFilter } from './rules/filter.ts';
 import { type Preview, type PreviewOptions, preview, type Selection } from './selection.ts';
 import { type Drafts, type SendOptions, type SendReport, sendDrafts } from './send.ts';
 import { type Status, statusOf } from './status.ts';
@@ -47,13 +46,13 @@ export interface Operator {
    * Moves messages to the input queue with a fresh budget of attempts, the first sent first. Like `move`, it takes
    * the kinds `id-conflict` and `out-of-order` only by id or by `kind`.
    */
-  replay(selection: Selection, options?: BulkOptions): Promise<OrderReport>;
+  replay(selection: Selection, options?: BulkOptions): Promise<CommandReport>;
   /** Moves messages to a queue of the ladder. Their next attempt is now, and they climb on from there. */
-  move(selection: Selection, options: BulkOptions & { readonly to: Rung }): Promise<OrderReport>;
+  move(selection: Selection, options: BulkOptions & { readonly to: Rung }): Promise<CommandReport>;
   /** Removes messages and releases their conversations. Unless erased, they can be replayed for the retention period. */
-  discard(selection: Selection, options: DiscardOptions): Promise<OrderReport>;
+  discard(selection: Selection, options: DiscardOptions): Promise<CommandReport>;
   /** Discards all that is on one queue, by default the dead queue. A message that no player has seen yet stays. */
-  purge(options: DiscardOptions & { readonly queue?: Place | undefined }): Promise<OrderReport>;
+  purge(options: DiscardOptions & { readonly queue?: RungOrDead | undefined }): Promise<CommandReport>;
   /** Replaces the body, the attributes or both, and keeps the original. Resolves to false when nothing differs. */
   edit(id: string, change: MessageEdit): Promise<boolean>;
 
@@ -135,8 +134,8 @@ export function operatorOver(findPorts: () => Promise<Ports>, name: string, fact
 
     listConversations: async (options = {}) => listConversations(await findPorts(), options),
     showConversation: async (handle, { limit } = {}) => showConversation(await engine(), handle, limit),
-    endConversation: async (handle, ending = {}) => endByOrder(await engine(), handle, ending, by),
-    reopenConversation: async (handle, { revision } = {}) => reopenByOrder(await engine(), handle, revision),
+    endConversation: async (handle, ending = {}) => endByCommand(await engine(), handle, ending, by),
+    reopenConversation: async (handle, { revision } = {}) => reopenByCommand(await engine(), handle, revision),
 
     enableQueue: async ({ ifOffFor, offSince } = {}) => enableQueue(await engine(), by, ifOffFor, offSince),
     disableQueue: async ({ reason } = {}) => disableQueue(await engine(), by, reason),

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
-import { InvalidInputError } from '../core/errors.ts';
-import { SECOND } from '../core/settings.ts';
+import { InvalidInputError } from '../core/model/errors.ts';
+import { SECOND } from '../core/model/settings.ts';
 import type { Clock } from '../ports.ts';
 
 export function checkCount(name: string, count: number | undefined): void {

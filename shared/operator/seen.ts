@@ -1,7 +1,7 @@
 // A command holds only for the state that its giver saw. Every command that can be out of date is checked here.
-import { OrderRefusedError } from '../core/errors.ts';
-import type { ConversationItem, HistoryEntry, MessageItem, QueueSwitch } from '../core/items.ts';
-import type { MessageSummary } from '../core/layout.ts';
+import { OrderRefusedError } from '../core/model/errors.ts';
+import type { ConversationItem, HistoryEntry, MessageItem, QueueSwitch } from '../core/model/items.ts';
+import type { MessageSummary } from '../core/table/status-index.ts';
 
 /** A message as somebody saw it. What `show`, `list` and `export` return will do. */
 export interface Seen {
@@ -64,8 +64,8 @@ export function checkUnchanged(message: MessageItem | undefined, seen: string | 
 }
 
 /** A message that is only parked is no change, or a held conversation with a busy sender could never be ended. */
-export const conversationRevisionOf = ({ ended, revision, line }: ConversationItem): string =>
-  ended ? `ended.${ended.at}.${ended.until}` : `${revision}.${line.head}`;
+export const conversationRevisionOf = ({ ended, revision, backlog }: ConversationItem): string =>
+  ended ? `ended.${ended.at}.${ended.until}` : `${revision}.${backlog.head}`;
 
 export function checkConversationUnchanged(conversation: ConversationItem, seen: string | undefined): void {
   if (seen === undefined || seen === conversationRevisionOf(conversation)) return;

@@ -1,14 +1,16 @@
-import { InvalidInputError } from '../core/errors.ts';
-import { isReplayedOnlyIfAsked, type MessageFilter, matches, rangeOf, statusesOf, wasThereAt } from '../core/filter.ts';
-import type { MessageItem } from '../core/items.ts';
-import { keys, type MessageSummary, rowOf, summaryOf } from '../core/layout.ts';
-import { isMessageId } from '../core/message.ts';
+import { isMessageId } from '../core/message/message.ts';
+import { InvalidInputError } from '../core/model/errors.ts';
+import type { MessageItem } from '../core/model/items.ts';
+import { keys } from '../core/table/keys.ts';
+import { rowOf } from '../core/table/rows.ts';
+import { type MessageSummary, summaryOf } from '../core/table/status-index.ts';
 import type { Engine } from '../engine/engine.ts';
-import { walkShelves } from '../engine/shelves.ts';
-import { View } from '../engine/view.ts';
+import { walkStatusIndex } from '../engine/status-index.ts';
+import { UnitOfWork } from '../engine/unit-of-work.ts';
 import { type Change, MAX_PROBLEMS, type Task } from './bulk.ts';
 import { fold, type Groups } from './list.ts';
 import { checkCount } from './pace.ts';
+import { isReplayedOnlyIfAsked, type MessageFilter, matches, rangeOf, statusesOf, wasThereAt } from './rules/filter.ts';
 import { changeSince, listedRevisionOf, revisionOf, type Seen } from './seen.ts';
 
 /**
@@ -83,7 +85,7 @@ export function pickerFor(engine: Engine, given: Selection): Picker {
 
   const chosen = 'filter' in selection ? selection.filter : selection.all === true ? {} : undefined;
   if (!chosen) throw new InvalidInputError('Say which messages: by ids, by a filter, or all.');
-  const status = statusesOf(chosen, 'order');
+  const status = statusesOf(chosen, 'command');
   const filter = { ...chosen, status };
   const { asOf = engine.ports.clock.now(), seen } = selection;
   const wanted = (summary: MessageSummary) =>
@@ -93,7 +95,7 @@ export function pickerFor(engine: Engine, given: Selection): Picker {
     // A record's place on a shelf never changes, so one walk cannot meet a message twice.
     async *pick(newestFirst, expected) {
       if (seen) return yield* byIds(engine, seen, newestFirst);
-      for await (const run of walkShelves(engine.ports, status, { ...rangeOf(filter), newestFirst, expected })) {
+      for await (const run of walkStatusIndex(engine.ports, status, { ...rangeOf(filter), newestFirst, expected })) {
         for (const { summary } of run) {
           const { id, conversation } = summary;
           if (wanted(summary))
@@ -110,18 +112,18 @@ const IDS_PER_READ = 1000;
 
 async function* byIds(engine: Engine, ids: readonly (string | Seen)[], newestFirst = false): AsyncGenerator<Picked> {
   const distinct = [...new Map(ids.map(named).map(({ id, seen }) => [id, seen]))];
-  const found: (Picked & { order: string })[] = [];
+  const found: (Picked & { sortKey: string })[] = [];
   while (distinct.length > 0) {
     const some = distinct.splice(0, IDS_PER_READ);
-    const view = new View(engine);
-    await view.load(
+    const unit = new UnitOfWork(engine);
+    await unit.load(
       some
         .map(([id]) => id)
         .filter(isMessageId)
         .map(keys.message),
     );
     for (const [id, seen] of some) {
-      const message = view.message(id);
+      const message = unit.message(id);
       found.push({
         id,
         conversation: message?.conversation,
@@ -129,11 +131,11 @@ async function* byIds(engine: Engine, ids: readonly (string | Seen)[], newestFir
         revision: message && revisionOf(message),
         seen,
         change: message && seen !== undefined ? changeSince(message, seen) : undefined,
-        order: (message && rowOf(message, engine.ports.settings).shelved?.order) ?? '',
+        sortKey: (message && rowOf(message, engine.ports.settings).indexed?.sortKey) ?? '',
       });
     }
   }
-  found.sort((a, b) => (a.order === b.order ? 0 : a.order < b.order ? -1 : 1));
+  found.sort((a, b) => (a.sortKey === b.sortKey ? 0 : a.sortKey < b.sortKey ? -1 : 1));
   yield* newestFirst ? found.reverse() : found;
 }
 

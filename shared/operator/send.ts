@@ -1,10 +1,18 @@
 import { createHash } from 'node:crypto';
 import { pMapIterable, pMapSkip } from 'p-map';
-import { InvalidInputError } from '../core/errors.ts';
-import type { MessageItem, MessageRecord } from '../core/items.ts';
-import { keys } from '../core/layout.ts';
-import { digestOf, type Payload } from '../core/message.ts';
-import { editByOrder, move } from '../core/orders.ts';
+import { editByCommand, move } from '../core/lifecycle/commands.ts';
+import { digestOf, type Payload } from '../core/message/message.ts';
+import { InvalidInputError } from '../core/model/errors.ts';
+import type { MessageItem, MessageRecord } from '../core/model/items.ts';
+import { keys } from '../core/table/keys.ts';
+import type { Engine } from '../engine/engine.ts';
+import { InfrastructureError } from '../engine/faults.ts';
+import { UnitOfWork } from '../engine/unit-of-work.ts';
+import { Bulk, type BulkOptions, type Task } from './bulk.ts';
+import { applyCommand, type Rule } from './commands.ts';
+import { READ_AHEAD } from './export.ts';
+import { isSamePayload } from './messages.ts';
+import { type CommandReport, tidyDeadQueue } from './mover.ts';
 import {
   checkDraft,
   type Draft,
@@ -14,15 +22,7 @@ import {
   matchesReceipt,
   payloadOf,
   underId,
-} from '../core/resend.ts';
-import type { Engine } from '../engine/engine.ts';
-import { InfrastructureError } from '../engine/faults.ts';
-import { View } from '../engine/view.ts';
-import { Bulk, type BulkOptions, type Task } from './bulk.ts';
-import { READ_AHEAD } from './export.ts';
-import { isSamePayload } from './messages.ts';
-import { type OrderReport, tidyDeadQueue } from './mover.ts';
-import { order, type Rule } from './orders.ts';
+} from './rules/resend.ts';
 import { ChangedError, checkUnchanged, entriesSince, revisionOf } from './seen.ts';
 
 /** `label` says where a draft came from, such as "Line 7", for the error that names it. */
@@ -39,7 +39,7 @@ export interface SendOptions extends BulkOptions {
 }
 
 /** `done` is the sum of `sent`, `replayed` and `editedInPlace`. `skipped` are finished or under way already. */
-export interface SendReport extends OrderReport {
+export interface SendReport extends CommandReport {
   readonly sent: number;
   /** They were dead or discarded here. */
   readonly replayed: number;
@@ -113,9 +113,9 @@ interface SendTask extends Task {
 /** A failure is passed on as a value, so that it is thrown in its turn and not while the caller is busy. */
 async function ifParked(engine: Engine, task: SendTask) {
   if (task.isIdOurs || task.draft.digest === undefined) return pMapSkip;
-  const view = new View(engine);
-  return view.load([keys.message(task.id)]).then(
-    () => (view.message(task.id)?.status === 'parked' ? task : pMapSkip),
+  const unit = new UnitOfWork(engine);
+  return unit.load([keys.message(task.id)]).then(
+    () => (unit.message(task.id)?.status === 'parked' ? task : pMapSkip),
     (thrown: unknown) => ({ thrown }),
   );
 }
@@ -160,9 +160,9 @@ async function sendOne(
 ): Promise<'sent' | 'replayed' | 'edited' | 'editedInPlace' | undefined> {
   const { id, draft, isIdOurs } = task;
   const { dryRun, newIds } = options;
-  const view = new View(engine);
-  await view.load([keys.message(id)]);
-  const known = view.message(id);
+  const unit = new UnitOfWork(engine);
+  await unit.load([keys.message(id)]);
+  const known = unit.message(id);
   if (!known) {
     if (!dryRun) await sendNew(engine, underId(draft, id, newIds), draft.conversation ?? digestOf(id));
     return 'sent';
@@ -176,7 +176,7 @@ async function sendOne(
   }
 
   const [payload, original] = await Promise.all(
-    [known.payload, known.original ?? known.payload].map((ref) => view.payload(keys.message(id), ref)),
+    [known.payload, known.original ?? known.payload].map((ref) => unit.payload(keys.message(id), ref)),
   );
   if (!payload || !original) return sendOne(engine, task, by, options);
   const corrects =
@@ -187,12 +187,12 @@ async function sendOne(
   const replays = canComeBack(known);
   if (!corrects && !replays) return undefined;
 
-  const rule: Rule = (current, moment) => {
-    const corrected = corrects ? editByOrder(current, payloadOf(draft), by, moment) : current;
-    return replays ? move(corrected, 'input', by, moment) : corrected;
+  const rule: Rule = (current, context) => {
+    const corrected = corrects ? editByCommand(current, payloadOf(draft), by, context) : current;
+    return replays ? move(corrected, 'input', by, context) : corrected;
   };
   try {
-    await order(engine, id, rule, { seen: revisionOf(known), dryRun });
+    await applyCommand(engine, id, rule, { seen: revisionOf(known), dryRun });
   } catch (error) {
     // It has changed since the read above, so all of this is decided again.
     if (error instanceof ChangedError) return sendOne(engine, task, by, options);

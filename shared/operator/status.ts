@@ -1,21 +1,15 @@
-import {
-  type QueueSettings,
-  type Warning,
-  warningsAboutPlayer,
-  warningsAboutPolling,
-  warningsAboutQueue,
-} from '../core/health.ts';
-import type { Counts, QueueSwitch } from '../core/items.ts';
-import { addressOf, keys } from '../core/layout.ts';
-import { LIMITS } from '../core/limits.ts';
-import type { MappingState } from '../core/mappings.ts';
-import { type Place, queueName, type Settings } from '../core/settings.ts';
+import type { Counts, QueueSwitch } from '../core/model/items.ts';
+import { LIMITS } from '../core/model/limits.ts';
+import { queueName, type RungOrDead, type Settings } from '../core/model/settings.ts';
+import { addressOf, keys } from '../core/table/keys.ts';
 import type { Engine } from '../engine/engine.ts';
-import { oldestWaitingSince } from '../engine/shelves.ts';
+import { oldestWaitingSince } from '../engine/status-index.ts';
 import { readSwitch } from '../engine/switch.ts';
+import type { MappingState, QueueSettings } from '../ports.ts';
+import { type Warning, warningsAboutPlayer, warningsAboutPolling, warningsAboutQueue } from './rules/health.ts';
 
 export interface QueueStatus {
-  readonly queue: Place;
+  readonly queue: RungOrDead;
   readonly name: string;
   /** The wait before each attempt. */
   readonly delayMs: number;
@@ -47,7 +41,7 @@ export interface Status extends Counts, Pick<Settings, 'application' | 'fifo' | 
 export async function statusOf(engine: Engine, inputQueue: Promise<QueueSettings> | undefined): Promise<Status> {
   const { ports } = engine;
   const { application, fifo, poisonMessages, ladder } = ports.settings;
-  const measure = async (queue: Place, delayMs: number, attempts: number): Promise<QueueStatus> => {
+  const measure = async (queue: RungOrDead, delayMs: number, attempts: number): Promise<QueueStatus> => {
     const { visible, delayed, inFlight } = await ports.queues.depth(queue);
     const depth = visible + delayed + inFlight;
     return { queue, name: queueName(application, queue), delayMs, attempts, depth, inFlight };
@@ -59,7 +53,7 @@ export async function statusOf(engine: Engine, inputQueue: Promise<QueueSettings
     inputQueue,
     Promise.all([
       measure('input', 0, poisonMessages === 'retry' ? ladder.inputAttempts : LIMITS.rollbacksBeforeDisabling),
-      ...ladder.tiers.map(({ queue, delayMs }) => measure(queue, delayMs, ladder.attemptsPerQueue)),
+      ...ladder.retryQueues.map(({ queue, delayMs }) => measure(queue, delayMs, ladder.attemptsPerQueue)),
     ]),
     readSwitch(engine),
     engine.read([keys.player()]),

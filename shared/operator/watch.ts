@@ -1,12 +1,13 @@
-import type { ListedStatus } from '../core/filter.ts';
-import type { HistoryEntry, MessageItem } from '../core/items.ts';
-import { keys, type MessageSummary, type ShelfEntry } from '../core/layout.ts';
-import { MASTER_COPY } from '../core/queue-switch.ts';
-import { SECOND } from '../core/settings.ts';
+import type { HistoryEntry, MessageItem } from '../core/model/items.ts';
+import { SECOND } from '../core/model/settings.ts';
+import { MASTER_COPY } from '../core/retry/queue-switch.ts';
+import { keys } from '../core/table/keys.ts';
+import type { MessageSummary, StatusEntry } from '../core/table/status-index.ts';
 import type { Engine } from '../engine/engine.ts';
-import { walkShelves } from '../engine/shelves.ts';
-import { View } from '../engine/view.ts';
+import { walkStatusIndex } from '../engine/status-index.ts';
+import { UnitOfWork } from '../engine/unit-of-work.ts';
 import { pause } from './pace.ts';
+import type { ListedStatus } from './rules/filter.ts';
 
 /** An entry of some message's history, or a turn of the queue's switch. */
 export type Happening =
@@ -71,7 +72,7 @@ class Watcher {
   }
 
   async look(): Promise<Happening[]> {
-    const summaries = (await Promise.all(WATCHED.map((shelf) => this.#read(shelf)))).flat();
+    const summaries = (await Promise.all(WATCHED.map((status) => this.#read(status)))).flat();
     const toRead = new Map<string, string | undefined>();
     for (const summary of summaries) {
       if (summary.status === 'waiting') this.#waiting.now.add(summary.id);
@@ -84,10 +85,10 @@ class Watcher {
       this.#waiting = { before: now, now: new Set() };
     }
 
-    const view = new View(this.#engine);
-    await view.load([keys.switch(MASTER_COPY), ...[...toRead.keys()].map(keys.message)]);
-    const news = [...toRead].flatMap(([id, summary]) => this.#newsOf(view.message(id), summary));
-    const { on, changed } = view.queueSwitch();
+    const unit = new UnitOfWork(this.#engine);
+    await unit.load([keys.switch(MASTER_COPY), ...[...toRead.keys()].map(keys.message)]);
+    const news = [...toRead].flatMap(([id, summary]) => this.#newsOf(unit.message(id), summary));
+    const { on, changed } = unit.queueSwitch();
     if (changed && changed.at >= this.#since && changed.at !== this.#switchAt) {
       news.push({
         type: on ? 'queue-enabled' : 'queue-disabled',
@@ -100,21 +101,21 @@ class Watcher {
     return news.sort((a, b) => a.at - b.at);
   }
 
-  async #read(shelf: ListedStatus): Promise<MessageSummary[]> {
-    const newest = await this.#slice(shelf, undefined);
-    const after = newest.cursor && (this.#cursors.get(shelf) ?? newest.cursor);
-    const older = after ? await this.#slice(shelf, after) : undefined;
-    this.#cursors.set(shelf, older?.cursor);
+  async #read(status: ListedStatus): Promise<MessageSummary[]> {
+    const newest = await this.#slice(status, undefined);
+    const after = newest.cursor && (this.#cursors.get(status) ?? newest.cursor);
+    const older = after ? await this.#slice(status, after) : undefined;
+    this.#cursors.set(status, older?.cursor);
     return [...newest.entries, ...(older?.entries ?? [])].map(({ summary }) => summary);
   }
 
-  async #slice(shelf: ListedStatus, after: string | undefined) {
+  async #slice(status: ListedStatus, after: string | undefined) {
     const { ports } = this.#engine;
     const expected = Math.ceil((1.5 * SLICE) / ports.settings.indexShards);
-    let entries: ShelfEntry<ListedStatus>[] = [];
-    for await (const run of walkShelves(ports, [shelf], { after, newestFirst: true, expected })) {
+    let entries: StatusEntry<ListedStatus>[] = [];
+    for await (const run of walkStatusIndex(ports, [status], { after, newestFirst: true, expected })) {
       entries = entries.concat(run);
-      if (entries.length >= SLICE) return { entries, cursor: entries.at(-1)?.order };
+      if (entries.length >= SLICE) return { entries, cursor: entries.at(-1)?.sortKey };
     }
     return { entries, cursor: undefined };
   }

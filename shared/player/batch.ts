@@ -1,21 +1,21 @@
-import type { QueueSwitch } from '../core/items.ts';
-import { keys, SWITCH_COPIES } from '../core/layout.ts';
+import type { QueueSwitch } from '../core/model/items.ts';
+import { keys, SWITCH_COPIES } from '../core/table/keys.ts';
 import { portsUntil } from '../engine/deadline.ts';
 import { Engine } from '../engine/engine.ts';
-import { View } from '../engine/view.ts';
+import { UnitOfWork } from '../engine/unit-of-work.ts';
 import type { Invocation, MetricName, Monitor, Ports } from '../ports.ts';
-import { Stage } from './stage.ts';
+import { HandlerRunner } from './handler-runner.ts';
 
 /** What all the messages of one invocation share. */
 export class Batch {
   readonly ports: Ports;
   readonly invocation: Invocation;
-  readonly stage: Stage;
+  readonly runner: HandlerRunner;
   readonly engine: Engine;
   readonly #monitor: Monitor;
   /** Until the batch ends, since one line of metrics costs less than one for each message. */
   #totals: Partial<Record<MetricName, number>> | undefined = {};
-  readonly #switchView: View;
+  readonly #switchUnit: UnitOfWork;
   readonly #switchCopy: number;
   #turnedOffHere = false;
 
@@ -24,24 +24,24 @@ export class Batch {
     this.#monitor = monitor;
     this.ports = portsUntil(invocation.deadline, {
       ...ports,
-      monitor: { log: (...line) => monitor.log(...line), metrics: (values) => this.#count(values) },
+      monitor: { log: (...backlog) => monitor.log(...backlog), metrics: (values) => this.#count(values) },
     });
     this.invocation = invocation;
-    this.stage = new Stage(ports);
+    this.runner = new HandlerRunner(ports);
     this.engine = new Engine(this.ports, {
-      when: (flush) => this.stage.afterLull(flush),
+      when: (flush) => this.runner.whenIdle(flush),
       hasTime: () => this.hasTimeFor(0),
     });
-    this.#switchView = new View(this.engine);
+    this.#switchUnit = new UnitOfWork(this.engine);
     this.#switchCopy = 1 + Math.floor(ports.chance.random() * SWITCH_COPIES);
   }
 
   readSwitch(): Promise<void> {
-    return this.#switchView.reload([keys.switch(this.#switchCopy)]);
+    return this.#switchUnit.reload([keys.switch(this.#switchCopy)]);
   }
 
   get queueSwitch(): QueueSwitch {
-    return this.#switchView.queueSwitch(this.#switchCopy);
+    return this.#switchUnit.queueSwitch(this.#switchCopy);
   }
 
   get queueOn(): boolean {

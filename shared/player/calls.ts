@@ -1,9 +1,9 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { SettingsError, UnknownCallError, UnplayableError } from '../core/errors.ts';
-import { trimmed } from '../core/reason.ts';
-import type { Call } from '../core/wire.ts';
-import type { Component } from './component.ts';
-import type { Transaction } from './transaction.ts';
+import type { Call } from '../core/message/wire.ts';
+import { SettingsError, UnknownCallError, UnplayableError } from '../core/model/errors.ts';
+import { trimmed } from '../core/model/reason.ts';
+import type { Component } from './api/component.ts';
+import type { Transaction } from './api/transaction.ts';
 
 export function byName<C extends Component>(components: readonly C[] = []): ReadonlyMap<string, C> {
   const named = new Map<string, C>();

@@ -1,17 +1,18 @@
-import type { Arrival } from '../core/arrival.ts';
-import { compensate } from '../core/commit.ts';
-import { lastErrorOf } from '../core/endings.ts';
-import { isAbandoned } from '../core/line.ts';
-import { reasonFor } from '../core/reason.ts';
+import { isAbandoned } from '../core/conversation/backlog.ts';
+import { compensate } from '../core/lifecycle/commit.ts';
+import type { Arrival } from '../core/message/arrival.ts';
+import { reasonFor } from '../core/model/reason.ts';
+import { lastErrorOf } from '../core/retry/endings.ts';
 import { reportFault } from '../engine/report.ts';
-import { View } from '../engine/view.ts';
+import { UnitOfWork } from '../engine/unit-of-work.ts';
 import type { CompensationRequest, CompensationResult, Invocation, Ports } from '../ports.ts';
+import type { ExceptionClass, ExceptionClassOptions, Failure } from './api/exception-class.ts';
+import type { Transaction } from './api/transaction.ts';
 import { Batch } from './batch.ts';
 import { byName, playCalls } from './calls.ts';
-import type { ExceptionClass, ExceptionClassOptions, Failure } from './component.ts';
-import { playInTransaction, recall } from './playback.ts';
-import { Run } from './run.ts';
-import type { Transaction } from './transaction.ts';
+import { loadArrival } from './load-arrival.ts';
+import { MessageRun } from './message-run.ts';
+import { playInTransaction } from './playback.ts';
 
 export interface ExceptionClasses extends Omit<ExceptionClassOptions, 'components'> {
   readonly components: ReadonlyMap<string, ExceptionClass>;
@@ -48,41 +49,41 @@ async function compensateIn(
   classes: ExceptionClasses,
   { id, claim }: CompensationRequest,
 ): Promise<CompensationResult> {
-  const view = new View(batch.engine);
-  const { message: record, conversation } = await view.situationOf({ id });
-  if (record?.type !== 'record' || record.claim?.token !== claim || record.errand?.type !== 'compensate') {
+  const unit = new UnitOfWork(batch.engine);
+  const { message: record, conversation } = await unit.loadState({ id });
+  if (record?.type !== 'record' || record.claim?.token !== claim || record.pendingHook?.type !== 'compensate') {
     return { status: 'settled' };
   }
   if (isAbandoned(record, conversation)) return { status: 'settled' };
 
-  const { kind } = record.errand;
-  const scene = { batch, view, handlers: classes };
-  const arrival = await recall(scene, record);
+  const { kind } = record.pendingHook;
+  const lane = { batch, unit, handlers: classes };
+  const arrival = await loadArrival(lane, record);
   if (!arrival) return { status: 'settled' };
-  const standIn = standInFor(classes, arrival);
-  if (!standIn) return { status: 'declined' };
+  const exceptionClass = exceptionClassFor(classes, arrival);
+  if (!exceptionClass) return { status: 'declined' };
 
-  const run = new Run(scene, { id, conversation: record.conversation, redelivered: false });
-  const playback = await playInTransaction(batch, arrival, run.begunIn, async (tx) => {
-    await standIn({ kind, error: lastErrorOf(record), attempts: record.attempts, message: tx.message }, tx);
+  const run = new MessageRun(lane, { id, conversation: record.conversation, redelivered: false });
+  const playback = await playInTransaction(batch, arrival, run.startedIn, async (tx) => {
+    await exceptionClass({ kind, error: lastErrorOf(record), attempts: record.attempts, message: tx.message }, tx);
     return undefined;
   });
   if (playback.status === 'aborted') return { status: 'failed', reason: playback.abort.reason };
   if (playback.status === 'unplayable') return { status: 'failed', reason: playback.reason };
 
   try {
-    const outcome = await run.decide(
-      ({ message, conversation }, moment) =>
-        message?.type === 'record' ? compensate({ message, conversation }, kind, playback.work, moment) : undefined,
+    const outcome = await run.change(
+      ({ message, conversation }, context) =>
+        message?.type === 'record' ? compensate({ message, conversation }, kind, playback.work, context) : undefined,
       { lateCall: playback.lateCall },
     );
-    return outcome.status === 'failed' ? outcome : { status: 'settled', outboxes: view.unflushed() };
+    return outcome.status === 'failed' ? outcome : { status: 'settled', outboxes: unit.unflushed() };
   } catch (error) {
     return { status: 'interrupted', reason: reasonFor(error) };
   }
 }
 
-function standInFor(classes: ExceptionClasses, { content }: Arrival) {
+function exceptionClassFor(classes: ExceptionClasses, { content }: Arrival) {
   const { onMessage, finalServerRetry } = classes;
   if (content.type === 'plain' && (onMessage || finalServerRetry)) {
     return async (failure: Failure, tx: Transaction) => {

@@ -1,9 +1,9 @@
-import { askForRelease, stopReleasing } from '../core/line.ts';
-import type { Wake } from '../core/triage.ts';
+import { askForRelease, stopReleasing } from '../core/conversation/backlog.ts';
+import type { Trigger } from '../core/lifecycle/triage.ts';
+import { heads } from '../engine/backlog.ts';
 import { flush } from '../engine/effects.ts';
-import { heads } from '../engine/line.ts';
-import { advance, type Progress } from './advance.ts';
-import type { Scene } from './run.ts';
+import { advance } from './advance.ts';
+import type { LaneContext, Progress } from './message-run.ts';
 
 /** After so many looks that move nothing, the line is left to the supervisor. */
 const IDLE_LOOKS = 3;
@@ -13,44 +13,44 @@ const IDLE_LOOKS = 3;
  * When time runs out first, a ticket hands the rest to the next invocation.
  */
 export async function release(
-  scene: Scene,
+  lane: LaneContext,
   handle: string,
-  { redelivered, ticket }: Pick<Wake, 'redelivered' | 'ticket'>,
+  { redelivered, ticket }: Pick<Trigger, 'redelivered' | 'ticket'>,
 ): Promise<Progress> {
-  const { view } = scene;
+  const { unit } = lane;
   const subject = { conversation: handle };
-  await view.situationOf(subject);
-  await flush(view, view.keysOf(subject), ticket?.turn);
+  await unit.loadState(subject);
+  await flush(unit, unit.keysOf(subject), ticket?.ticketId);
 
-  const line = () => view.conversation(handle).line;
+  const backlog = () => unit.conversation(handle).backlog;
   // What was read ahead can be out of date, so a release that fails to stop looks again.
-  for (let idle = 0; line().releasing && idle < IDLE_LOOKS; ) {
-    const from = line().head;
-    const progress = await playLine(scene, handle, redelivered);
+  for (let idle = 0; backlog().releasing && idle < IDLE_LOOKS; ) {
+    const from = backlog().head;
+    const progress = await playBacklog(lane, handle, redelivered);
     if (progress === 'later') return progress;
     if (progress === 'no-time') {
-      await view.change(subject, askForRelease);
-      await flush(view);
+      await unit.change(subject, askForRelease);
+      await flush(unit);
       break;
     }
-    idle = line().head === from ? idle + 1 : 0;
+    idle = backlog().head === from ? idle + 1 : 0;
   }
   return 'done';
 }
 
-async function playLine(scene: Scene, handle: string, redelivered: boolean): Promise<Progress> {
-  const { view, batch } = scene;
+async function playBacklog(lane: LaneContext, handle: string, redelivered: boolean): Promise<Progress> {
+  const { unit, batch } = lane;
   let head: string | undefined;
-  for await (const id of heads(view, handle, () => batch.readSwitch())) {
+  for await (const id of heads(unit, handle, () => batch.readSwitch())) {
     if (id === undefined) {
       if (batch.hasTimeFor(0)) continue;
       return 'no-time';
     }
     head = id;
-    const progress = await advance(scene, { id, conversation: handle, redelivered });
+    const progress = await advance(lane, { id, conversation: handle, redelivered });
     if (progress !== 'done') return progress;
   }
   // The head is now on the ladder or dead, and whoever finishes it will release the next.
-  await view.change({ id: head, conversation: handle }, stopReleasing);
+  await unit.change({ id: head, conversation: handle }, stopReleasing);
   return 'done';
 }

@@ -1,8 +1,9 @@
-import { FRESH, type PlayerHealth } from '../core/items.ts';
-import { keys } from '../core/layout.ts';
-import { headline } from '../core/reason.ts';
+import { save } from '../core/model/decision.ts';
+import { FRESH } from '../core/model/items.ts';
+import { headline } from '../core/model/reason.ts';
+import { keys } from '../core/table/keys.ts';
 import type { Engine } from '../engine/engine.ts';
-import { View } from '../engine/view.ts';
+import { UnitOfWork } from '../engine/unit-of-work.ts';
 
 /**
  * Finds out whether the player can start, since one that cannot has no way to say so. An idle application's player
@@ -10,13 +11,9 @@ import { View } from '../engine/view.ts';
  */
 export async function checkPlayer(engine: Engine, retrying: Promise<boolean>): Promise<void> {
   const { player, queues, monitor } = engine.ports;
-  const view = new View(engine);
-  const stored = () => {
-    const item = view.item(keys.player());
-    return item?.type === 'player' ? item : undefined;
-  };
-  const [hasRetries, input] = await Promise.all([retrying, queues.depth('input'), view.load([keys.player()])]);
-  const wasFailing = stored()?.startError !== undefined;
+  const unit = new UnitOfWork(engine);
+  const [hasRetries, input] = await Promise.all([retrying, queues.depth('input'), unit.load([keys.player()])]);
+  const wasFailing = unit.item(keys.player())?.startError !== undefined;
   if (!wasFailing && !hasRetries && input.visible + input.inFlight === 0) return;
 
   let result = await player.probe();
@@ -32,9 +29,9 @@ export async function checkPlayer(engine: Engine, retrying: Promise<boolean>): P
   // CloudWatch bills a metric only for the hours in which it is sent.
   if (reason || wasFailing) monitor.metrics({ PlayerCannotStart: reason ? 1 : 0 });
   const startError = reason && headline(reason);
-  await view.change({}, () => {
-    if (stored()?.startError?.message === startError?.message) return undefined;
-    const health: PlayerHealth = { ...(stored() ?? FRESH), type: 'player', startError };
-    return { others: [health] };
-  });
+  await unit.update(keys.player(), (last) =>
+    last?.startError?.message === startError?.message
+      ? undefined
+      : save({ ...(last ?? FRESH), type: 'player', startError }),
+  );
 }

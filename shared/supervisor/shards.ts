@@ -1,8 +1,10 @@
-import { FRESH, type ShardsInUse } from '../core/items.ts';
-import { keys, shardsToRead } from '../core/layout.ts';
+import { save } from '../core/model/decision.ts';
+import { FRESH } from '../core/model/items.ts';
+import { keys } from '../core/table/keys.ts';
+import { shardsToRead } from '../core/table/rows.ts';
 import type { Engine } from '../engine/engine.ts';
-import { persist } from '../engine/time.ts';
-import { View } from '../engine/view.ts';
+import { withRetries } from '../engine/retries.ts';
+import { UnitOfWork } from '../engine/unit-of-work.ts';
 
 /**
  * Stores the highest number of shards that the indexes have had, so that a deploy which lowers it hides nothing.
@@ -10,19 +12,13 @@ import { View } from '../engine/view.ts';
  */
 export async function trackShards(engine: Engine): Promise<void> {
   const { ports } = engine;
-  const view = new View(engine);
-  const stored = () => {
-    const item = view.item(keys.shards());
-    return item?.type === 'shards' ? item : undefined;
-  };
-  await view.load([keys.shards()]);
-  const { shards, cursor } = await persist(ports, () => ports.store.scanShards(stored()?.cursor));
+  const unit = new UnitOfWork(engine);
+  await unit.load([keys.shards()]);
+  const { shards, cursor } = await withRetries(ports, () => ports.store.scanShards(unit.item(keys.shards())?.cursor));
 
-  await view.change({}, () => {
-    const last = stored();
+  await unit.update(keys.shards(), (last) => {
     const count = Math.max(shardsToRead(last, ports.settings), shards);
     if (count === last?.count && cursor === last.cursor) return undefined;
-    const next: ShardsInUse = { ...(last ?? FRESH), type: 'shards', count, cursor };
-    return { others: [next] };
+    return save({ ...(last ?? FRESH), type: 'shards', count, cursor });
   });
 }

@@ -1,12 +1,12 @@
-import { SECOND } from '../core/settings.ts';
+import { SECOND } from '../core/model/settings.ts';
+import { allFinished } from '../engine/all-finished.ts';
 import { Engine } from '../engine/engine.ts';
-import { oldestWaitingSince } from '../engine/shelves.ts';
+import { oldestWaitingSince } from '../engine/status-index.ts';
 import { sweepDeadQueue } from '../engine/sweep.ts';
 import { readSwitch } from '../engine/switch.ts';
-import { allFinished } from '../engine/together.ts';
 import type { Ports } from '../ports.ts';
 import { followSwitch } from './mappings.ts';
-import { tendOverdue } from './overdue.ts';
+import { finishOverdue } from './overdue.ts';
 import { checkPlayer } from './player.ts';
 import { trackShards } from './shards.ts';
 
@@ -22,7 +22,7 @@ export async function supervise(ports: Ports, deadline: number): Promise<void> {
   const waitingSince = oldestWaitingSince(ports);
   await allFinished([
     followSwitch(engine, stopAt),
-    tendOverdue(engine, on, stopAt).then((stuck) => ports.monitor.metrics({ StuckOutboxes: stuck })),
+    finishOverdue(engine, on, stopAt).then((stuck) => ports.monitor.metrics({ StuckOutboxes: stuck })),
     sweepDeadQueue(engine, stopAt),
     trackShards(engine),
     checkPlayer(

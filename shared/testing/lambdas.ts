@@ -1,12 +1,11 @@
-import { chunked } from '../core/chunked.ts';
-import { SQS } from '../core/limits.ts';
-import { MINUTE, type Rung } from '../core/settings.ts';
+import { chunked } from '../core/model/chunked.ts';
+import { SQS } from '../core/model/limits.ts';
+import { MINUTE, type Rung } from '../core/model/settings.ts';
 import type { MemoryPorts } from '../memory/ports.ts';
-import type { Handlers } from '../player/playback.ts';
+import type { Handlers } from '../player/handlers.ts';
 import { playBatch } from '../player/player.ts';
 import { supervise } from '../supervisor/supervisor.ts';
 import { Overdue } from './overdue.ts';
-import { playerTimeoutOf } from './settings.ts';
 
 /** What AWS does for one application: it feeds the player from the queues, and wakes the supervisor. */
 export class Lambdas {
@@ -43,14 +42,14 @@ export class Lambdas {
 
   #polled(): Rung[] {
     const { settings, mappings } = this.#ports;
-    return ['input' as const, ...settings.ladder.tiers.map(({ queue }) => queue)].filter((rung) =>
+    return ['input' as const, ...settings.ladder.retryQueues.map(({ queue }) => queue)].filter((rung) =>
       mappings.polls(rung),
     );
   }
 
   async #play(rung: Rung): Promise<void> {
     const { queues, clock, settings } = this.#ports;
-    const timeoutMs = playerTimeoutOf(settings);
+    const timeoutMs = settings.playerTimeoutMs;
     const deliveries = await queues.receive(rung, Math.min(6 * timeoutMs, 90 * MINUTE), this.#batchSize);
     const invocation = { deadline: clock.now() + timeoutMs };
     const left = new Set(await playBatch(this.#ports, this.#handlers, deliveries, invocation));

@@ -1,6 +1,7 @@
-import type { VersionedItem } from '../core/items.ts';
-import { addressOf } from '../core/layout.ts';
-import { isFinished } from '../core/record.ts';
+import { isFinished } from '../core/lifecycle/record.ts';
+import type { Item } from '../core/model/items.ts';
+import { decodeItem } from '../core/table/format.ts';
+import { addressOf } from '../core/table/keys.ts';
 import type { MemoryStore } from '../memory/store.ts';
 
 /** Follows a store's commits to know when its supervisor first has work, without looking through the store. */
@@ -15,7 +16,7 @@ export class Overdue {
         const { key, due, data } = action.row;
         this.#work.delete(addressOf(key));
         this.#expiries.delete(addressOf(key));
-        if (due) (isExpiry(JSON.parse(data)) ? this.#expiries : this.#work).set(addressOf(key), due.at);
+        if (due) (isExpiry(decodeItem(data)) ? this.#expiries : this.#work).set(addressOf(key), due.at);
       }
     });
   }
@@ -30,4 +31,4 @@ export class Overdue {
   }
 }
 
-const isExpiry = (item: VersionedItem) => item.type === 'record' && isFinished(item) && item.outbox.length === 0;
+const isExpiry = (item: Item) => item.type === 'record' && isFinished(item) && item.outbox.length === 0;

@@ -1,5 +1,5 @@
-import { buildLadder, type LadderOptions } from '../core/ladder.ts';
-import { DEFAULT_PLAYER_TIMEOUT_MS, DEFAULTS, type Settings, timeoutsWithin } from '../core/settings.ts';
+import { DEFAULT_PLAYER_TIMEOUT_MS, DEFAULTS, type Settings, timeoutsWithin } from '../core/model/settings.ts';
+import { buildLadder, type LadderOptions } from '../core/retry/ladder.ts';
 
 /** The construct's settings that change behaviour, with times in milliseconds. */
 export interface TestSettings
@@ -24,6 +24,8 @@ export function settingsFor(options: TestSettings, hasExceptionClass: boolean): 
     retentionMs: options.retentionMs ?? DEFAULTS.retentionMs,
     maxChainLength: options.maxChainLength ?? DEFAULTS.maxChainLength,
     handlerTimeoutMs,
+    // It leaves the handlers their timeout, as the construct's default does.
+    playerTimeoutMs: Math.max(2 * handlerTimeoutMs, handlerTimeoutMs + 2 * timeouts.commitReserveMs),
     ladder: buildLadder(options.retry),
     exceptionClass: hasExceptionClass ? { timeoutMs: handlerTimeoutMs } : undefined,
     connections: {},
@@ -31,7 +33,3 @@ export function settingsFor(options: TestSettings, hasExceptionClass: boolean): 
     indexShards: 2,
   };
 }
-
-/** A function timeout that leaves the handlers theirs, as the construct's default does. */
-export const playerTimeoutOf = ({ handlerTimeoutMs, commitReserveMs }: Settings): number =>
-  Math.max(2 * handlerTimeoutMs, handlerTimeoutMs + 2 * commitReserveMs);

@@ -1,6 +1,8 @@
 import type { VirtualClock } from '../memory/clock.ts';
-import type { Component, ExceptionClassOptions, PlayerOptions } from '../player/component.ts';
-import type { Transaction } from '../player/transaction.ts';
+import type { Component } from '../player/api/component.ts';
+import type { ExceptionClassOptions } from '../player/api/exception-class.ts';
+import type { PlayerOptions } from '../player/api/options.ts';
+import type { Transaction } from '../player/api/transaction.ts';
 
 export interface Watch {
   readonly clock: VirtualClock;

@@ -1,4 +1,4 @@
-import { DAY } from '../core/settings.ts';
+import { DAY } from '../core/model/settings.ts';
 import { VirtualClock } from '../memory/clock.ts';
 import type { Lambdas } from './lambdas.ts';
 

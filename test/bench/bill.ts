@@ -1,4 +1,4 @@
-import { SECOND } from '../../shared/core/settings.ts';
+import { SECOND } from '../../shared/core/model/settings.ts';
 import type { BatchShape } from './events.ts';
 import type { Lambda } from './lambda.ts';
 import { MODELLED } from './proxy.ts';

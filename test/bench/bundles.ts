@@ -5,7 +5,7 @@ import { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import { createFunction } from '../../infra/functions.ts';
 import { SUPERVISOR_ENTRY } from '../../infra/supervisor-entry.ts';
-import { DEFAULT_PLAYER_TIMEOUT_MS } from '../../shared/core/settings.ts';
+import { DEFAULT_PLAYER_TIMEOUT_MS } from '../../shared/core/model/settings.ts';
 
 export type Handler = 'antidote' | 'powertools' | 'bare' | 'producer' | 'operator' | 'supervisor';
 

@@ -1,7 +1,7 @@
 import { createHash, randomBytes, randomInt, randomUUID } from 'node:crypto';
 import type { SQSEvent, SQSRecord } from 'aws-lambda';
 import { REGION } from '../../infra/local/environment.ts';
-import type { Payload } from '../../shared/core/message.ts';
+import type { Payload } from '../../shared/core/message/message.ts';
 import type { Order } from './handlers/order.ts';
 
 export const times = <T>(length: number, make: (index: number) => T): T[] =>

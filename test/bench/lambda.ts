@@ -1,7 +1,7 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import type { Profiler } from 'node:inspector';
 import { fileURLToPath } from 'node:url';
-import { DEFAULT_PLAYER_TIMEOUT_MS } from '../../shared/core/settings.ts';
+import { DEFAULT_PLAYER_TIMEOUT_MS } from '../../shared/core/model/settings.ts';
 
 const HOST = fileURLToPath(new URL('host.mjs', import.meta.url));
 

@@ -1,4 +1,4 @@
-import { MINUTE } from '../../shared/core/settings.ts';
+import { MINUTE } from '../../shared/core/model/settings.ts';
 import type { BatchShape } from './events.ts';
 import { NO_LATENCY } from './proxy.ts';
 import { type Lab, withRig } from './rig.ts';

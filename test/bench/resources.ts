@@ -3,16 +3,16 @@ import { CreateTableCommand, DeleteTableCommand, DynamoDBClient, waitUntilTableE
 import { CreateBucketCommand, S3Client } from '@aws-sdk/client-s3';
 import { CreateQueueCommand, DeleteQueueCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { DeleteParameterCommand, PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
-import { type Deployment, parameterName } from '../../shared/aws/deployment.ts';
-import { buildLadder } from '../../shared/core/ladder.ts';
+import { type Deployment, encodeDeployment, parameterName } from '../../shared/aws/deployment.ts';
 import {
   DEFAULT_PLAYER_TIMEOUT_MS,
   DEFAULTS,
-  type Place,
   queueName,
   RETRY_QUEUES,
+  type RungOrDead,
   timeoutsWithin,
-} from '../../shared/core/settings.ts';
+} from '../../shared/core/model/settings.ts';
+import { buildLadder } from '../../shared/core/retry/ladder.ts';
 import { OUR_TABLE, type TableShape } from '../support/table-shape.ts';
 
 /** An application with the default settings, and the other contenders' tables. No mapping reads its queues. */
@@ -44,7 +44,7 @@ export async function createResources(fifo: boolean): Promise<Resources> {
     return TableName;
   }
 
-  async function createQueue(place: Place): Promise<string> {
+  async function createQueue(place: RungOrDead): Promise<string> {
     const isFifo = fifo && place === 'input';
     const QueueName = queueName(application, place) + (isFifo ? '.fifo' : '');
     const Attributes = isFifo ? { FifoQueue: 'true' } : undefined;
@@ -71,7 +71,9 @@ export async function createResources(fifo: boolean): Promise<Resources> {
     queues: { input: await createQueue('input'), dead: await createQueue('dead'), ...Object.fromEntries(retryQueues) },
   };
   const Name = parameterName(application);
-  await ssm.send(new PutParameterCommand({ Name, Type: 'String', Value: JSON.stringify(deployment) }));
+  await ssm.send(
+    new PutParameterCommand({ Name, Type: 'String', Value: JSON.stringify(encodeDeployment(deployment)) }),
+  );
   removals.push(() => ssm.send(new DeleteParameterCommand({ Name })));
 
   return {

@@ -1,9 +1,9 @@
 import { strictEqual } from 'node:assert';
 import type { SQSBatchResponse, SQSEvent } from 'aws-lambda';
 import type { EmulatorEnv } from '../../infra/local/index.ts';
-import { DEPLOYMENT_VARIABLE } from '../../shared/aws/deployment.ts';
+import { DEPLOYMENT_VARIABLE, encodeDeployment } from '../../shared/aws/deployment.ts';
 import { sqsQueues } from '../../shared/aws/queues.ts';
-import { MINUTE } from '../../shared/core/settings.ts';
+import { MINUTE } from '../../shared/core/model/settings.ts';
 import type { Queues } from '../../shared/ports.ts';
 import type { Handler } from './bundles.ts';
 import { type BatchShape, batchOf, recordOf, times } from './events.ts';
@@ -56,7 +56,7 @@ export class Rig {
       ...lab.env,
       AWS_ENDPOINT_URL: lab.proxy.endpoint,
       AWS_LAMBDA_FUNCTION_NAME: 'bench',
-      [DEPLOYMENT_VARIABLE]: JSON.stringify(resources.deployment),
+      [DEPLOYMENT_VARIABLE]: JSON.stringify(encodeDeployment(resources.deployment)),
       ORDERS_TABLE: resources.ordersTable,
       IDEMPOTENCY_TABLE: resources.idempotencyTable,
       ...(fifo && { FIFO: 'true' }),

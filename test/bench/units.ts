@@ -14,7 +14,7 @@ export interface Units {
 }
 
 const INDEXES = [
-  { unit: 'shelfWrites', ...TABLE.shelfIndex },
+  { unit: 'shelfWrites', ...TABLE.statusIndex },
   { unit: 'dueWrites', projected: [], ...TABLE.dueIndex },
 ] as const;
 

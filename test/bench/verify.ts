@@ -2,7 +2,7 @@ import { deepStrictEqual } from 'node:assert';
 import { BatchGetItemCommand } from '@aws-sdk/client-dynamodb';
 import { unmarshall } from '@aws-sdk/util-dynamodb';
 import type { SQSEvent } from 'aws-lambda';
-import { chunked } from '../../shared/core/chunked.ts';
+import { chunked } from '../../shared/core/model/chunked.ts';
 import { type Order, putFor } from './handlers/order.ts';
 import type { Resources } from './resources.ts';
 

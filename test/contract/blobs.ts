@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { SQS } from '../../shared/core/limits.ts';
+import { SQS } from '../../shared/core/model/limits.ts';
 import type { Blobs } from '../../shared/ports.ts';
 
 export function blobsContract(create: () => Promise<Blobs>): void {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import type { Announcement } from '../../shared/core/events.ts';
-import { EVENTBRIDGE } from '../../shared/core/limits.ts';
+import type { Announcement } from '../../shared/core/model/events.ts';
+import { EVENTBRIDGE } from '../../shared/core/model/limits.ts';
 import type { Bus } from '../../shared/ports.ts';
 import { announcement, times } from './fixtures.ts';
 

@@ -1,16 +1,17 @@
 import { randomUUID } from 'node:crypto';
-import type { Announcement } from '../../shared/core/events.ts';
-import { FRESH, type Item, type MessageRecord, type Receipt } from '../../shared/core/items.ts';
-import { rowOf } from '../../shared/core/layout.ts';
-import { DEFAULTS, MINUTE, type Settings, timeoutsWithin } from '../../shared/core/settings.ts';
-import type { Action } from '../../shared/core/transaction.ts';
-import type { Parcel } from '../../shared/ports.ts';
+import type { Announcement } from '../../shared/core/model/events.ts';
+import { FRESH, type Item, type MessageRecord, type Receipt } from '../../shared/core/model/items.ts';
+import { DEFAULTS, MINUTE, type Settings, timeoutsWithin } from '../../shared/core/model/settings.ts';
+import { rowOf } from '../../shared/core/table/rows.ts';
+import type { Action } from '../../shared/core/table/transaction.ts';
+import type { SendEntry } from '../../shared/ports.ts';
 
 export const SETTINGS: Settings = {
   ...DEFAULTS,
   ...timeoutsWithin(MINUTE),
+  playerTimeoutMs: MINUTE,
   application: 'Ports',
-  ladder: { inputAttempts: 3, attemptsPerQueue: 3, tiers: [{ queue: 0, delayMs: MINUTE }], jitter: 0 },
+  ladder: { inputAttempts: 3, attemptsPerQueue: 3, retryQueues: [{ queue: 0, delayMs: MINUTE }], jitter: 0 },
   indexShards: 1,
   connections: {},
 };
@@ -34,8 +35,7 @@ export const record = (id: string, changes: Partial<MessageRecord> = {}): Messag
   version: 'v1',
   status: 'waiting',
   origin: { sqsMessageId: 'sqs', sender: 'sender', sentAt: NOW },
-  payload: { key: 'key', large: false },
-  digest: 'digest',
+  payload: { key: 'key', large: false, digest: 'digest' },
   rung: 'input',
   attempts: 1,
   attemptsOnRung: 1,
@@ -46,13 +46,13 @@ export const record = (id: string, changes: Partial<MessageRecord> = {}): Messag
 
 export const put = (item: Item, expect?: string): Action => ({ type: 'put', row: rowOf(item, SETTINGS), expect });
 
-export const parcel = (body: string, rest: Omit<Parcel, 'payload'> = { delayMs: 0 }): Parcel => ({
+export const sendEntry = (body: string, rest: Omit<SendEntry, 'payload'> = { delayMs: 0 }): SendEntry => ({
   payload: { body, attributes: {} },
   ...rest,
 });
 
-export const inGroup = (group: string, body: string, deduplicationId = body): Parcel =>
-  parcel(body, { fifo: { group, deduplicationId } });
+export const inGroup = (group: string, body: string, deduplicationId = body): SendEntry =>
+  sendEntry(body, { fifo: { group, deduplicationId } });
 
 export const announcement = (by = 'ada'): Announcement => ({
   'detail-type': 'Queue Enabled',

@@ -10,9 +10,9 @@ export function mappingsContract(create: () => Promise<Mappings>): void {
       await expect.poll(states).toEqual(['on', 'on']);
       const id = (await mappings.list())[0]?.id ?? '';
 
-      expect(await mappings.turn(id, false)).toBe(true);
+      expect(await mappings.setEnabled(id, false)).toBe(true);
       await expect.poll(states).toEqual(['off', 'on']);
-      expect(await mappings.turn(id, true)).toBe(true);
+      expect(await mappings.setEnabled(id, true)).toBe(true);
       await expect.poll(states).toEqual(['on', 'on']);
     });
   });

@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, it } from 'vitest';
-import { MINUTE, SECOND } from '../../shared/core/settings.ts';
+import { MINUTE, SECOND } from '../../shared/core/model/settings.ts';
 import type { Delivery, Queue, Queues } from '../../shared/ports.ts';
-import { inGroup, parcel, times } from './fixtures.ts';
+import { inGroup, sendEntry, times } from './fixtures.ts';
 
 export interface QueuesSubject {
   /** With an empty FIFO input queue, an empty queue 0, and no queue 4. */
@@ -51,7 +51,7 @@ export function queuesContract(create: () => Promise<QueuesSubject>): void {
     });
 
     it('hide what was received until it is revealed, and count the receives', async () => {
-      await queues.send(0, [parcel('a')]);
+      await queues.send(0, [sendEntry('a')]);
       const first = await take(0, 1);
       expect(await queues.receive(0, MINUTE)).toEqual([]);
 
@@ -60,7 +60,7 @@ export function queuesContract(create: () => Promise<QueuesSubject>): void {
     });
 
     it('reveal after a wait, if asked to', async () => {
-      await queues.send(0, [parcel('a')]);
+      await queues.send(0, [sendEntry('a')]);
       const taken = await take(0, 1);
       await queues.reveal(0, taken, MINUTE);
       expect(await queues.receive(0, MINUTE)).toEqual([]);
@@ -71,9 +71,9 @@ export function queuesContract(create: () => Promise<QueuesSubject>): void {
     });
 
     it('bring back what was not deleted in time, and only that', async () => {
-      await queues.send(0, [parcel('deleted')]);
+      await queues.send(0, [sendEntry('deleted')]);
       expect(await queues.delete(0, await take(0, 1))).toEqual([]);
-      await queues.send(0, [parcel('kept')]);
+      await queues.send(0, [sendEntry('kept')]);
       await take(0, 1, SECOND);
 
       await subject.pass(SECOND);
@@ -82,11 +82,11 @@ export function queuesContract(create: () => Promise<QueuesSubject>): void {
     });
 
     it('hold back a delayed message, and say how many are where', async () => {
-      await queues.send(0, [parcel('now'), ...times(2, () => parcel('later', { delayMs: 899_001 }))]);
+      await queues.send(0, [sendEntry('now'), ...times(2, () => sendEntry('later', { delayMs: 899_001 }))]);
       expect(bodiesOf(await take(0, 1))).toEqual(['now']);
       await queues.send(
         0,
-        times(3, () => parcel('visible')),
+        times(3, () => sendEntry('visible')),
       );
 
       await expect.poll(() => queues.depth(0)).toEqual({ visible: 3, delayed: 2, inFlight: 1 });
@@ -123,19 +123,19 @@ export function queuesContract(create: () => Promise<QueuesSubject>): void {
     });
 
     it('refuse a message with no group on a FIFO queue', async () => {
-      expect(await queues.send('input', [parcel('a')])).toMatchObject([{ status: 'refused' }]);
+      expect(await queues.send('input', [sendEntry('a')])).toMatchObject([{ status: 'refused' }]);
     });
 
     it('refuse every parcel for a queue that does not exist', async () => {
       for (const queue of [4, { url: `${subject.url}-missing` }] as const) {
-        expect(await queues.send(queue, [parcel('a'), parcel('b')])).toMatchObject(
+        expect(await queues.send(queue, [sendEntry('a'), sendEntry('b')])).toMatchObject(
           times(2, () => ({ status: 'refused', reason: { name: 'QueueDoesNotExist' } })),
         );
       }
     });
 
     it('hand back deliveries that could not be deleted', async () => {
-      await queues.send(0, [parcel('a')]);
+      await queues.send(0, [sendEntry('a')]);
       const deliveries = await take(0, 1);
       expect(await queues.delete({ url: `${subject.url}-missing` }, deliveries)).toEqual(deliveries);
     });

@@ -1,10 +1,11 @@
 import { beforeEach, describe, expect, it } from 'vitest';
-import { FRESH, NO_COUNTS, type Slot, UNSAVED } from '../../shared/core/items.ts';
-import { keyOf, keys, orderAt, summaryOf } from '../../shared/core/layout.ts';
-import { DYNAMODB, LIMITS } from '../../shared/core/limits.ts';
-import type { Action } from '../../shared/core/transaction.ts';
-import type { Write } from '../../shared/core/writes.ts';
-import type { ShelfRange, Store } from '../../shared/ports.ts';
+import { type BacklogEntry, FRESH, NO_COUNTS, UNSAVED } from '../../shared/core/model/items.ts';
+import { DYNAMODB, LIMITS } from '../../shared/core/model/limits.ts';
+import { keyOf, keys } from '../../shared/core/table/keys.ts';
+import { sortKeyAt, summaryOf } from '../../shared/core/table/status-index.ts';
+import type { Action } from '../../shared/core/table/transaction.ts';
+import type { Write } from '../../shared/core/table/writes.ts';
+import type { SortKeyRange, Store } from '../../shared/ports.ts';
 import { NOW, put, receipt, record, SETTINGS, times } from './fixtures.ts';
 
 export interface StoreSubject {
@@ -30,9 +31,9 @@ export function storeContract(create: () => Promise<StoreSubject>): void {
 
     const save = async (...actions: Action[]) => expect(await store.commit(actions)).toEqual({ status: 'committed' });
     const write = (write: Write): Action => ({ type: 'write', write });
-    const objections = async (...actions: Action[]) => {
+    const reasons = async (...actions: Action[]) => {
       const result = await store.commit(actions);
-      return result.status === 'cancelled' ? result.objections.map((objection) => objection?.type) : result;
+      return result.status === 'cancelled' ? result.reasons.map((objection) => objection?.type) : result;
     };
 
     it('returns items exactly as they were put, and leaves out those that do not exist', async () => {
@@ -56,10 +57,10 @@ export function storeContract(create: () => Promise<StoreSubject>): void {
       ['in a transaction', [put(receipt('other'))]],
     ])('puts an item %s only over the version that it expects', async (_, others) => {
       const failure = ['condition', ...others.map(() => undefined)];
-      expect(await objections(put(receipt('m', 'v1'), 'v0'), ...others)).toEqual(failure);
+      expect(await reasons(put(receipt('m', 'v1'), 'v0'), ...others)).toEqual(failure);
       await save(put(receipt('m', 'v1'), UNSAVED), ...others);
-      expect(await objections(put(receipt('m', 'v2'), UNSAVED), ...others)).toEqual(failure);
-      expect(await objections(put(receipt('m', 'v2'), 'v0'), ...others)).toEqual(failure);
+      expect(await reasons(put(receipt('m', 'v2'), UNSAVED), ...others)).toEqual(failure);
+      expect(await reasons(put(receipt('m', 'v2'), 'v0'), ...others)).toEqual(failure);
       await save(put(receipt('m', 'v2'), 'v1'), ...others);
 
       expect(await store.get([keys.message('m')])).toEqual([receipt('m', 'v2')]);
@@ -69,7 +70,7 @@ export function storeContract(create: () => Promise<StoreSubject>): void {
       await save(put(receipt('old')), put(receipt('doomed')));
 
       expect(
-        await objections(
+        await reasons(
           put(receipt('new'), UNSAVED),
           { type: 'check', key: keys.message('old'), expect: 'v0' },
           { type: 'remove', key: keys.message('doomed') },
@@ -131,28 +132,33 @@ export function storeContract(create: () => Promise<StoreSubject>): void {
     });
 
     it("reads one conversation's line in order from a position", async () => {
-      const slot = (position: number, handle = 'c'): Slot => ({ type: 'slot', handle, position, id: `m${position}` });
-      const line = { head: 0, tail: 101, length: 5, abandonedBefore: 0, releasing: false };
+      const backlogEntry = (position: number, handle = 'c'): BacklogEntry => ({
+        type: 'backlog-entry',
+        handle,
+        position,
+        id: `m${position}`,
+      });
+      const backlog = { head: 0, tail: 101, length: 5, abandonedBefore: 0, releasing: false };
       await save(
-        put({ ...FRESH, version: 'v1', type: 'conversation', handle: 'c', revision: 0, line }),
-        put(slot(3, 'c2')),
-        ...[10, 0, 100, 9, 2].map((position) => put(slot(position))),
+        put({ ...FRESH, version: 'v1', type: 'conversation', handle: 'c', revision: 0, backlog }),
+        put(backlogEntry(3, 'c2')),
+        ...[10, 0, 100, 9, 2].map((position) => put(backlogEntry(position))),
       );
 
-      expect(await store.line('c', 0, 10)).toEqual([0, 2, 9, 10, 100].map((position) => slot(position)));
-      expect(await store.line('c', 2, 3)).toEqual([2, 9, 10].map((position) => slot(position)));
-      expect(await store.line('c', 101, 3)).toEqual([]);
+      expect(await store.backlog('c', 0, 10)).toEqual([0, 2, 9, 10, 100].map((position) => backlogEntry(position)));
+      expect(await store.backlog('c', 2, 3)).toEqual([2, 9, 10].map((position) => backlogEntry(position)));
+      expect(await store.backlog('c', 101, 3)).toEqual([]);
     });
 
     describe('a shelf', () => {
       const dead = (id: string, sentAt: number) =>
         record(id, { status: 'dead', origin: { sqsMessageId: id, sender: 'sender', sentAt } });
 
-      async function pages(range: ShelfRange): Promise<string[]> {
+      async function pages(range: SortKeyRange): Promise<string[]> {
         const ids: string[] = [];
         let cursor: string | undefined;
         do {
-          const page = await store.shelf('dead', 0, { ...range, cursor });
+          const page = await store.byStatus('dead', 0, { ...range, cursor });
           expect(page.entries.length).toBeLessThanOrEqual(range.limit ?? Infinity);
           ids.push(...page.entries.map(({ summary }) => summary.id));
           cursor = page.cursor;
@@ -160,16 +166,16 @@ export function storeContract(create: () => Promise<StoreSubject>): void {
         return ids;
       }
 
-      const orderOf = (sentAt: number, id: string) => `${orderAt(sentAt)} ${'0'.repeat(20)} ${id}`;
+      const orderOf = (sentAt: number, id: string) => `${sortKeyAt(sentAt)} ${'0'.repeat(20)} ${id}`;
 
-      it.each<[string, ShelfRange, string]>([
+      it.each<[string, SortKeyRange, string]>([
         ['whole', {}, 'abcde'],
         ['in pages', { limit: 2 }, 'abcde'],
         ['newest first in pages', { limit: 2, newestFirst: true }, 'edcba'],
         ['from a bound', { from: orderOf(3, 'c') }, 'cde'],
         ['up to a bound', { to: orderOf(3, 'c') }, 'abc'],
-        ['between bounds in pages', { from: orderAt(2), to: orderAt(5), limit: 1 }, 'bcd'],
-        ['between crossed bounds', { from: orderAt(4), to: orderAt(2) }, ''],
+        ['between bounds in pages', { from: sortKeyAt(2), to: sortKeyAt(5), limit: 1 }, 'bcd'],
+        ['between crossed bounds', { from: sortKeyAt(4), to: sortKeyAt(2) }, ''],
       ])('is listed %s', async (_, range, expected) => {
         await save(put(record('waiting')), ...[...'caebd'].map((id) => put(dead(id, 'abcde'.indexOf(id) + 1))));
         await expect.poll(async () => (await pages(range)).join('')).toBe(expected);
@@ -179,9 +185,9 @@ export function storeContract(create: () => Promise<StoreSubject>): void {
         const item = dead('語'.repeat(LIMITS.idLength), 1);
         await save(put(item));
         await expect
-          .poll(async () => (await store.shelf('dead', 0, {})).entries)
-          .toEqual([{ order: orderOf(1, item.id), summary: summaryOf(item) }]);
-        expect((await store.shelf('dead', 1, {})).entries).toEqual([]);
+          .poll(async () => (await store.byStatus('dead', 0, {})).entries)
+          .toEqual([{ sortKey: orderOf(1, item.id), summary: summaryOf(item) }]);
+        expect((await store.byStatus('dead', 1, {})).entries).toEqual([]);
 
         await save(put(receipt(item.id)));
         await expect.poll(() => pages({})).toEqual([]);
@@ -189,7 +195,7 @@ export function storeContract(create: () => Promise<StoreSubject>): void {
     });
 
     it.each([
-      ['shelf', { shelved: { shelf: 'dead', shard: 41, order: 'a', summary: summaryOf(record('a')) } }],
+      ['shelf', { indexed: { status: 'dead', shard: 41, sortKey: 'a', summary: summaryOf(record('a')) } }],
       ['due', { due: { at: NOW, shard: 41 } }],
     ] as const)('finds the highest shard in the %s index', async (_, indexed) => {
       expect(await store.scanShards()).toEqual({ shards: 0 });

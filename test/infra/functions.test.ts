@@ -1,8 +1,8 @@
 import { Duration } from 'aws-cdk-lib';
 import { Vpc } from 'aws-cdk-lib/aws-ec2';
 import { describe, expect, test } from 'vitest';
-import { buildLadder } from '../../shared/core/ladder.ts';
-import { DEFAULTS } from '../../shared/core/settings.ts';
+import { DEFAULTS } from '../../shared/core/model/settings.ts';
+import { buildLadder } from '../../shared/core/retry/ladder.ts';
 import { application, deploymentOf, entry, environmentOf, newStack, propertiesOf, resourcesOf } from './synth.ts';
 
 describe('the deployment', () => {

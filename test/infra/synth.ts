@@ -6,7 +6,7 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import type { IConstruct } from 'constructs';
 import { QueuedApplication, type QueuedApplicationProps } from 'sqs-antidote/cdk';
-import { DEPLOYMENT_VARIABLE, type Deployment } from '../../shared/aws/deployment.ts';
+import { DEPLOYMENT_VARIABLE, type StoredDeployment } from '../../shared/aws/deployment.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 
 export const entry = fileURLToPath(new URL('handler.ts', import.meta.url));
@@ -62,7 +62,7 @@ export function environmentOf(fn: IFunction | undefined): Record<string, string>
   return propertiesOf<{ Environment: { Variables: Record<string, string> } }>(fn).Environment.Variables;
 }
 
-export const deploymentOf = (fn: IFunction | undefined): Deployment =>
+export const deploymentOf = (fn: IFunction | undefined): StoredDeployment =>
   JSON.parse(environmentOf(fn)[DEPLOYMENT_VARIABLE] ?? '');
 
 interface Policy {

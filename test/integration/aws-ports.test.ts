@@ -31,16 +31,16 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { s3Blobs } from '../../shared/aws/blobs.ts';
 import { eventBridgeBus } from '../../shared/aws/bus.ts';
 import { counterUpdate } from '../../shared/aws/counters.ts';
-import { type Deployment, parameterName, TABLE } from '../../shared/aws/deployment.ts';
+import { type Deployment, encodeDeployment, parameterName, TABLE } from '../../shared/aws/deployment.ts';
 import { findDeployment, listDeployments, UnknownApplicationError } from '../../shared/aws/discovery.ts';
 import { lambdaExceptionClass } from '../../shared/aws/exception-class.ts';
 import { lambdaMappings } from '../../shared/aws/mappings.ts';
 import { sqsQueues } from '../../shared/aws/queues.ts';
 import { storedKey } from '../../shared/aws/rows.ts';
 import { dynamoStore } from '../../shared/aws/store.ts';
-import { type Announcement, EVENT_SOURCE } from '../../shared/core/events.ts';
-import { keys } from '../../shared/core/layout.ts';
-import { DAY, MINUTE, SECOND } from '../../shared/core/settings.ts';
+import { type Announcement, EVENT_SOURCE } from '../../shared/core/model/events.ts';
+import { DAY, MINUTE, SECOND } from '../../shared/core/model/settings.ts';
+import { keys } from '../../shared/core/table/keys.ts';
 import { blobsContract } from '../contract/blobs.ts';
 import { busContract } from '../contract/bus.ts';
 import { NOW, put, receipt, SETTINGS } from '../contract/fixtures.ts';
@@ -217,7 +217,9 @@ describe('discovery', () => {
       bus: 'default',
       queues: { input: (await createQueue()).url, dead: (await createQueue()).url },
     };
-    await ssm.send(new PutParameterCommand({ Name, Type: 'String', Value: JSON.stringify(deployment) }));
+    await ssm.send(
+      new PutParameterCommand({ Name, Type: 'String', Value: JSON.stringify(encodeDeployment(deployment)) }),
+    );
     onTestFinished(async () => void (await ssm.send(new DeleteParameterCommand({ Name }))));
 
     expect(await findDeployment(application, CONFIG)).toEqual(deployment);

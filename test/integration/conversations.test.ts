@@ -11,11 +11,11 @@ const notesOf = async (handle) => (await conversation(handle)).state;
 /** A plain SendMessage, as from a producer in any language. */
 async function sendPlain(group, ...scripts) {
   for (const script of scripts) {
-    const parcel = {
+    const sendEntry = {
       payload: { body: JSON.stringify(script), attributes: {} },
       fifo: { group, deduplicationId: script.note },
     };
-    expect(await queues.send({ url: urls.input }, [parcel])).toEqual([{ status: 'sent' }]);
+    expect(await queues.send({ url: urls.input }, [sendEntry])).toEqual([{ status: 'sent' }]);
   }
 }
 

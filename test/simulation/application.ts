@@ -1,7 +1,7 @@
-import { NonRetryableError } from '../../shared/core/errors.ts';
-import { sleep } from '../../shared/engine/time.ts';
+import { NonRetryableError } from '../../shared/core/model/errors.ts';
+import { sleep } from '../../shared/engine/retries.ts';
 import { exceptionClassesFrom } from '../../shared/player/exception-class.ts';
-import { handlersFrom } from '../../shared/player/player.ts';
+import { handlersFrom } from '../../shared/player/handlers.ts';
 
 export const sinkOf = ({ fifo }) => ({ url: `https://sqs.invalid/0/Sink${fifo ? '.fifo' : ''}` });
 /** A queue that does not exist at first. */

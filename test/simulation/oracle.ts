@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { headerOf } from '../../shared/core/wire.ts';
+import { headerOf } from '../../shared/core/message/wire.ts';
 import { lateQueueOf, nameIn, sinkOf } from './application.ts';
 
 const EVENT_FOR = {
@@ -195,10 +195,10 @@ export class Oracle {
 
   /** Every attempt that a message has left when it starts on a rung. */
   #ladderFrom(rung) {
-    const { inputAttempts, attemptsPerQueue, tiers } = this.#sim.world.settings.ladder;
+    const { inputAttempts, attemptsPerQueue, retryQueues } = this.#sim.world.settings.ladder;
     const steps = [
       ...Array(inputAttempts).fill({ queue: 'input', delayMs: 0 }),
-      ...tiers.flatMap((tier) => Array(attemptsPerQueue).fill(tier)),
+      ...retryQueues.flatMap((tier) => Array(attemptsPerQueue).fill(tier)),
     ];
     return { steps: steps.slice(steps.findIndex(({ queue }) => queue === rung)), notBefore: 0, over: false };
   }
@@ -295,7 +295,7 @@ export class Oracle {
 
     const { dead, held, parked } = await store.counts();
     assert.deepEqual({ dead, held, parked }, { dead: 0, held: 0, parked: 0 }, 'The running totals are wrong');
-    assert.equal(items.filter(({ type }) => type === 'slot').length, 0, 'A slot is left over');
+    assert.equal(items.filter(({ type }) => type === 'backlog-entry').length, 0, 'A slot is left over');
     assert.equal(items.filter(({ destination }) => destination).length, 0, 'An outgoing message is still waiting');
     assert.equal(queues.messages('input').length, 0, 'The input queue is not empty');
     const refs = items.flatMap(({ type, payload, original }) => (type === 'record' ? [payload, original] : []));

@@ -1,15 +1,15 @@
-import { addressOf, keyOf } from '../../shared/core/layout.ts';
-import { sleep } from '../../shared/engine/time.ts';
+import { addressOf, keyOf } from '../../shared/core/table/keys.ts';
+import { sleep } from '../../shared/engine/retries.ts';
 
 const never = () => new Promise(() => {});
 
 const CALLS = {
-  store: ['get', 'commit', 'line', 'shelf', 'overdue', 'scanShards', 'counts'],
+  store: ['get', 'commit', 'backlog', 'byStatus', 'overdue', 'scanShards', 'counts'],
   blobs: ['put', 'get', 'delete'],
   queues: ['send', 'receive', 'delete', 'reveal', 'depth'],
   bus: ['publish'],
   player: ['probe'],
-  mappings: ['list', 'turn'],
+  mappings: ['list', 'setEnabled'],
   exceptionClass: ['invoke'],
 };
 
@@ -86,9 +86,9 @@ export class SimulatedProcess {
     if (method === 'commit' && args[0].length > 1 && sim.rolls('failed')) {
       const busy = Math.floor(sim.random() * args[0].length);
       const objection = { type: 'busy', reason: { name: 'TransactionConflict', message: 'busy' } };
-      return { status: 'cancelled', objections: args[0].map((_, index) => (index === busy ? objection : undefined)) };
+      return { status: 'cancelled', reasons: args[0].map((_, index) => (index === busy ? objection : undefined)) };
     }
-    if (port === 'store' && (method === 'get' || method === 'line') && sim.rolls('torn'))
+    if (port === 'store' && (method === 'get' || method === 'backlog') && sim.rolls('torn'))
       return this.#readTorn(() => target[method](...args));
     if (method !== 'send' && method !== 'publish') return target[method](...args);
 

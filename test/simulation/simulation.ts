@@ -1,15 +1,15 @@
-import { OrderRefusedError } from '../../shared/core/errors.ts';
-import { attributesFrom } from '../../shared/core/message.ts';
-import { discardByOrder, editByOrder, move } from '../../shared/core/orders.ts';
-import { withHeader } from '../../shared/core/wire.ts';
+import { discardByCommand, editByCommand, move } from '../../shared/core/lifecycle/commands.ts';
+import { attributesFrom } from '../../shared/core/message/message.ts';
+import { withHeader } from '../../shared/core/message/wire.ts';
+import { OrderRefusedError } from '../../shared/core/model/errors.ts';
 import { Engine } from '../../shared/engine/engine.ts';
 import { InfrastructureError } from '../../shared/engine/faults.ts';
-import { sleep } from '../../shared/engine/time.ts';
+import { sleep } from '../../shared/engine/retries.ts';
 import { seededChance } from '../../shared/memory/chance.ts';
 import { memoryPorts } from '../../shared/memory/ports.ts';
-import { endByOrder, reopenByOrder } from '../../shared/operator/conversations.ts';
+import { applyCommand } from '../../shared/operator/commands.ts';
+import { endByCommand, reopenByCommand } from '../../shared/operator/conversations.ts';
 import { showMessage } from '../../shared/operator/messages.ts';
-import { order } from '../../shared/operator/orders.ts';
 import { disableQueue, enableQueue } from '../../shared/operator/queue.ts';
 import { playExceptionClass } from '../../shared/player/exception-class.ts';
 import { playBatch } from '../../shared/player/player.ts';
@@ -123,7 +123,7 @@ class Simulation {
     await this.comeToRest();
     for (const { id, status } of this.world.store.items()) {
       if (status === 'dead')
-        this.#asOperator((engine) => order(engine, id, (current, at) => move(current, 'input', 'operator', at)));
+        this.#asOperator((engine) => applyCommand(engine, id, (current, at) => move(current, 'input', 'operator', at)));
     }
     await this.comeToRest();
   }
@@ -161,16 +161,16 @@ class Simulation {
     const sent = this.oracle.messages[target % this.oracle.messages.length];
     if (!sent || (!sent.group && (verb === 'end' || verb === 'reopen'))) return;
     const by = 'operator';
-    const onRecord = (rule) => (engine) => order(engine, sent.id, rule);
+    const onRecord = (rule) => (engine) => applyCommand(engine, sent.id, rule);
     const edited = () => ({ ...sent.payload, body: this.oracle.allowEdit(sent.payload.body) });
     const verbs = {
       look: (engine) => lookAt(engine, sent.id),
       replay: onRecord((current, at) => move(current, 'input', by, at)),
       move: onRecord((current, at) => move(current, 0, by, at)),
-      discard: onRecord((current, at) => discardByOrder(current, { by, reason: 'ordered', erase: target > 5 }, at)),
-      edit: onRecord((current, at) => editByOrder(current, edited(), by, at)),
-      end: (engine) => endByOrder(engine, sent.group, {}, by),
-      reopen: (engine) => reopenByOrder(engine, sent.group),
+      discard: onRecord((current, at) => discardByCommand(current, { by, reason: 'ordered', erase: target > 5 }, at)),
+      edit: onRecord((current, at) => editByCommand(current, edited(), by, at)),
+      end: (engine) => endByCommand(engine, sent.group, {}, by),
+      reopen: (engine) => reopenByCommand(engine, sent.group),
       disable: (engine) => disableQueue(engine, by),
       enable: (engine) => enableQueue(engine, by),
     };
@@ -202,7 +202,7 @@ class Simulation {
       const process = new SimulatedProcess(this);
       this.#watch(process.run(60_000, ({ deadline }) => supervise(process.ports, deadline)));
     }
-    for (const rung of ['input', ...settings.ladder.tiers.map(({ queue }) => queue)]) {
+    for (const rung of ['input', ...settings.ladder.retryQueues.map(({ queue }) => queue)]) {
       if (this.#players >= this.schedule.players || !mappings.polls(rung)) continue;
       const visibleAt = queues.nextVisibleAt(rung) ?? Infinity;
       if (visibleAt <= clock.now()) this.#watch(this.#poll(rung));
@@ -220,7 +220,7 @@ class Simulation {
     const { queueOn } = this.oracle;
     const nextRound = this.#supervisedAt + 60_000;
     if (nextRound > clock.now() && clock.nextTimerAt < nextRound) return nextRound;
-    const rungs = ['input', ...settings.ladder.tiers.map(({ queue }) => queue)];
+    const rungs = ['input', ...settings.ladder.retryQueues.map(({ queue }) => queue)];
     if (rungs.some((rung) => mappings.polls(rung) !== queueOn)) return nextRound;
     const rows = store.rows().filter(({ due, data }) => due && (queueOn || !data.includes('"outbox":[]')));
     return Math.max(nextRound, Math.min(...rows.map(({ due }) => due.at)));

@@ -11,15 +11,15 @@ const keySchema = ({ partitionKey, sortKey }: { partitionKey: string; sortKey: s
 /** An application's table, for those who make one without the construct. */
 export const OUR_TABLE: TableShape = {
   KeySchema: keySchema(TABLE),
-  AttributeDefinitions: [TABLE, TABLE.shelfIndex, TABLE.dueIndex].flatMap(keySchema).map(({ AttributeName }) => ({
+  AttributeDefinitions: [TABLE, TABLE.statusIndex, TABLE.dueIndex].flatMap(keySchema).map(({ AttributeName }) => ({
     AttributeName,
     AttributeType: AttributeName === TABLE.dueIndex.sortKey ? 'N' : 'S',
   })),
   GlobalSecondaryIndexes: [
     {
-      IndexName: TABLE.shelfIndex.name,
-      KeySchema: keySchema(TABLE.shelfIndex),
-      Projection: { ProjectionType: 'INCLUDE', NonKeyAttributes: [...TABLE.shelfIndex.projected] },
+      IndexName: TABLE.statusIndex.name,
+      KeySchema: keySchema(TABLE.statusIndex),
+      Projection: { ProjectionType: 'INCLUDE', NonKeyAttributes: [...TABLE.statusIndex.projected] },
     },
     {
       IndexName: TABLE.dueIndex.name,

@@ -14,10 +14,11 @@ import { storedKey, storedRow } from '../../shared/aws/rows.ts';
 import { deliveriesOf } from '../../shared/aws/sqs-event.ts';
 import { dynamoStore } from '../../shared/aws/store.ts';
 import { systemClock } from '../../shared/aws/system.ts';
-import { UNSAVED } from '../../shared/core/items.ts';
-import { keys, rowOf } from '../../shared/core/layout.ts';
-import { DAY, MINUTE } from '../../shared/core/settings.ts';
-import { announcement, parcel, put, receipt, SETTINGS, times } from '../contract/fixtures.ts';
+import { UNSAVED } from '../../shared/core/model/items.ts';
+import { DAY, MINUTE } from '../../shared/core/model/settings.ts';
+import { keys } from '../../shared/core/table/keys.ts';
+import { rowOf } from '../../shared/core/table/rows.ts';
+import { announcement, put, receipt, SETTINGS, sendEntry, times } from '../contract/fixtures.ts';
 import { failure, type Reply, stubAws } from '../support/stub-aws.ts';
 
 const QUEUE = { url: 'http://127.0.0.1:0/000000000000/Bank' };
@@ -56,15 +57,15 @@ describe('the store', () => {
   });
 
   it('follows a line across pages', async () => {
-    const slot = (position: number) => ({ type: 'slot', handle: 'c', position, id: 'm' }) as const;
+    const slot = (position: number) => ({ type: 'backlog-entry', handle: 'c', position, id: 'm' }) as const;
     const Items = (position: number) => [storedRow(rowOf(slot(position), SETTINGS))];
-    const LastEvaluatedKey = storedKey(keys.slot('c', 0));
+    const LastEvaluatedKey = storedKey(keys.backlogEntry('c', 0));
     const { store, requests } = await stubStore(
       { body: { Items: Items(0), LastEvaluatedKey } },
       { body: { Items: Items(1) } },
     );
 
-    expect(await store.line('c', 0, 5)).toEqual([slot(0), slot(1)]);
+    expect(await store.backlog('c', 0, 5)).toEqual([slot(0), slot(1)]);
     expect(requests[1]?.input).toMatchObject({ ExclusiveStartKey: LastEvaluatedKey, Limit: 4, ConsistentRead: true });
   });
 
@@ -83,7 +84,7 @@ describe('the store', () => {
 
     expect(await store.commit(times(7, (index) => put(receipt(`m${index}`))))).toMatchObject({
       status: 'cancelled',
-      objections: Object.values(types).map((type) => type && { type }),
+      reasons: Object.values(types).map((type) => type && { type }),
     });
   });
 
@@ -118,7 +119,7 @@ describe('the store', () => {
   it('sends a lone put outside a transaction, and is busy when it clashes with one', async () => {
     const { store, requests } = await stubStore(failure('TransactionConflictException'));
 
-    expect(await store.commit(two.slice(1))).toMatchObject({ status: 'cancelled', objections: [{ type: 'busy' }] });
+    expect(await store.commit(two.slice(1))).toMatchObject({ status: 'cancelled', reasons: [{ type: 'busy' }] });
     expect(requests[0]?.operation).toBe('PutItem');
   });
 
@@ -157,7 +158,7 @@ describe('the queues', () => {
     });
     const results = await sqsQueues({}, config).send(
       QUEUE,
-      times(5, () => parcel('a')),
+      times(5, () => sendEntry('a')),
     );
 
     expect(results.map(({ status }) => status)).toEqual(['failed', 'sent', 'refused', 'failed', 'failed']);
@@ -173,12 +174,12 @@ describe('the queues', () => {
   ])('count %s as %s', async (name, status) => {
     withoutSdkRetries();
     const { config } = await stubAws(failure(name));
-    expect(await sqsQueues({}, config).send(QUEUE, [parcel('a')])).toMatchObject([{ status, reason: { name } }]);
+    expect(await sqsQueues({}, config).send(QUEUE, [sendEntry('a')])).toMatchObject([{ status, reason: { name } }]);
   });
 
   it("round a delay up, override the queue's with 0, and otherwise leave it to the queue", async () => {
     const { config, requests } = await stubAws({});
-    await sqsQueues({}, config).send(QUEUE, [parcel('a', { delayMs: 1001 }), parcel('b'), parcel('c', {})]);
+    await sqsQueues({}, config).send(QUEUE, [sendEntry('a', { delayMs: 1001 }), sendEntry('b'), sendEntry('c', {})]);
 
     const entries = requests[0]?.input.Entries as { DelaySeconds?: number }[];
     expect(entries.map((entry) => entry.DelaySeconds)).toEqual([2, 0, undefined]);
@@ -190,7 +191,7 @@ describe('the queues', () => {
     });
     const origin = { sqsMessageId: 'id', sender: 'sender', sentAt: 0 };
     const deliveries = [...'ab'].map((receiptHandle) => ({
-      ...parcel('a'),
+      ...sendEntry('a'),
       queue: QUEUE,
       receiptHandle,
       origin,
@@ -258,13 +259,13 @@ it('a mapping that is being updated is changing, and takes no other change', asy
   const mappings = lambdaMappings(['id'], config);
 
   expect(await mappings.list()).toEqual([{ id: 'id', state: 'changing' }]);
-  expect(await mappings.turn('id', true)).toBe(false);
+  expect(await mappings.setEnabled('id', true)).toBe(false);
 });
 
 describe('discovery', () => {
   const parameter = (application: string, formatVersion = 1) => ({
     Name: `/sqs-antidote/${application}`,
-    Value: JSON.stringify({ formatVersion, settings: { application } }),
+    Value: JSON.stringify({ formatVersion, settings: { application, ladder: {} } }),
   });
 
   it('lists every page, by name', async () => {

@@ -1,6 +1,7 @@
 import { createPlayer } from 'sqs-antidote';
 import { createOperator } from 'sqs-antidote/operator';
 import { afterEach, describe, expect, test, vi } from 'vitest';
+import { encodeDeployment } from '../../shared/aws/deployment.ts';
 import { operatorMonitor } from '../../shared/aws/operator-monitor.ts';
 import { lambdaPlayer } from '../../shared/aws/player.ts';
 import { dynamoStore } from '../../shared/aws/store.ts';
@@ -96,7 +97,11 @@ describe("an operator's log", () => {
   });
 
   test('is written before a verb answers, and not to standard output', async () => {
-    const body = { Parameter: { Value: JSON.stringify(deployment) }, Responses: {}, Entries: [{ EventId: 'id' }] };
+    const body = {
+      Parameter: { Value: JSON.stringify(encodeDeployment(deployment)) },
+      Responses: {},
+      Entries: [{ EventId: 'id' }],
+    };
     const { config, requests } = await stubAws({ body });
     const print = vi.spyOn(process.stdout, 'write');
     await createOperator({ application: 'App', by: 'on-call', ...config }).disableQueue();

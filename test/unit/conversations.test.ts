@@ -1,7 +1,7 @@
 import { NonRetryableError } from 'sqs-antidote';
 import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, test, vi } from 'vitest';
-import { sleep } from '../../shared/engine/time.ts';
+import { sleep } from '../../shared/engine/retries.ts';
 import { failing, idsWritten, MINUTE, ONE_ATTEMPT, put } from './support.ts';
 
 const SLOW_RETRIES = { inputAttempts: 1 };
@@ -157,8 +157,8 @@ describe('order', () => {
     const app = fifo(failing(({ body }, tx) => body === 'A1' && tx.attempt === 1));
     await sendAll(app, 'A1', 'A2', 'A3', 'A4');
     const { store } = app.ports;
-    const line = store.line.bind(store);
-    vi.spyOn(store, 'line').mockImplementationOnce(async (...args) => (await line(...args)).toSpliced(1, 1));
+    const line = store.backlog.bind(store);
+    vi.spyOn(store, 'backlog').mockImplementationOnce(async (...args) => (await line(...args)).toSpliced(1, 1));
     await app.advance(MINUTE + 1000);
     expect(idsWritten(app)).toEqual(['A1', 'A2', 'A3', 'A4']);
   });
@@ -437,7 +437,7 @@ describe("Service Broker's rule", () => {
 
   test('the supervisor starts only the mappings that it stopped', async () => {
     const app = testApplication({ player: { onMessage() {} } });
-    await app.ports.mappings.turn('4', false);
+    await app.ports.mappings.setEnabled('4', false);
     await app.operator.disableQueue();
     await app.settle();
     await app.operator.enableQueue();

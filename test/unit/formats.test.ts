@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { itemIn } from '../../shared/aws/rows.ts';
-import { rowOf } from '../../shared/core/layout.ts';
+import { rowOf } from '../../shared/core/table/rows.ts';
 import { application, LARGE_BODY, OUT, snapshot } from '../formats/scenario.ts';
 
 const folder = new URL('../formats/', import.meta.url);

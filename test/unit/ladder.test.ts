@@ -142,7 +142,7 @@ describe('a changed ladder', () => {
 
     app.ports.queues.remove(1);
     Object.assign(app.ports.settings.ladder, {
-      tiers: [
+      retryQueues: [
         { queue: 0, delayMs: MINUTE },
         { queue: 3, delayMs: 2 * MINUTE },
       ],

@@ -1,19 +1,19 @@
 import { readFile } from 'node:fs/promises';
 import { describe, expect, it } from 'vitest';
-import { UNSAVED } from '../../shared/core/items.ts';
-import { keys } from '../../shared/core/layout.ts';
-import { SQS } from '../../shared/core/limits.ts';
-import { DAY, HOUR, MINUTE, SECOND } from '../../shared/core/settings.ts';
-import type { Action } from '../../shared/core/transaction.ts';
-import { operationOf, type Write } from '../../shared/core/writes.ts';
+import { UNSAVED } from '../../shared/core/model/items.ts';
+import { SQS } from '../../shared/core/model/limits.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../../shared/core/model/settings.ts';
+import { keys } from '../../shared/core/table/keys.ts';
+import type { Action } from '../../shared/core/table/transaction.ts';
+import { operationOf, type Write } from '../../shared/core/table/writes.ts';
 import { seededChance } from '../../shared/memory/chance.ts';
 import { VirtualClock } from '../../shared/memory/clock.ts';
 import { memoryPorts } from '../../shared/memory/ports.ts';
 import { MemoryStore } from '../../shared/memory/store.ts';
-import type { Parcel, Queue } from '../../shared/ports.ts';
+import type { Queue, SendEntry } from '../../shared/ports.ts';
 import { blobsContract } from '../contract/blobs.ts';
 import { busContract } from '../contract/bus.ts';
-import { announcement, inGroup, NOW, parcel, put, receipt, record, SETTINGS, times } from '../contract/fixtures.ts';
+import { announcement, inGroup, NOW, put, receipt, record, SETTINGS, sendEntry, times } from '../contract/fixtures.ts';
 import { mappingsContract } from '../contract/mappings.ts';
 import { queuesContract } from '../contract/queues.ts';
 import { storeContract, UNMET_CONDITION } from '../contract/store.ts';
@@ -42,7 +42,7 @@ describe('the store, where emulators are lax', () => {
     type: 'write',
     write: { Update: { TableName: 'Accounts', Key: { id: 'a' }, UpdateExpression: 'REMOVE a', ...fields } },
   });
-  const large = (key: string) => put({ type: 'payload', key, payload: parcel('x'.repeat(390_000)).payload });
+  const large = (key: string) => put({ type: 'payload', key, payload: sendEntry('x'.repeat(390_000)).payload });
 
   it.each<[string, Action[], RegExp]>([
     ['a value that is not defined', [update({ UpdateExpression: 'SET a = :a' })], /:a, which is not defined/],
@@ -89,7 +89,7 @@ describe('the store, where emulators are lax', () => {
 
   it("fails a handler's write as the judge says", async () => {
     expect(await new MemoryStore({ judge: () => 'invalid' }).commit([update({})])).toMatchObject({
-      objections: [{ type: 'invalid' }],
+      reasons: [{ type: 'invalid' }],
     });
     expect(await new MemoryStore({ judge: () => 'refused' }).commit([update({})])).toMatchObject({ status: 'refused' });
   });
@@ -118,32 +118,32 @@ describe('the store, where emulators are lax', () => {
 describe('the queues, where emulators are lax', () => {
   const attributes = Object.fromEntries(times(11, (index) => [`a${index}`, { dataType: 'String', stringValue: 'x' }]));
 
-  it.each<[string, Queue, Parcel]>([
-    ['a delay above 900 s', 0, parcel('a', { delayMs: SQS.maxDelayMs + 1 })],
+  it.each<[string, Queue, SendEntry]>([
+    ['a delay above 900 s', 0, sendEntry('a', { delayMs: SQS.maxDelayMs + 1 })],
     ['a delay on a FIFO queue', 'input', { ...inGroup('g', 'a'), delayMs: SECOND }],
     ['a group with a space', 'input', inGroup('g h', 'a')],
     ['a deduplication id above 128 characters', 'input', inGroup('g', 'a', 'x'.repeat(129))],
     ['a deduplication id on a standard queue', 0, inGroup('g', 'a')],
-    ['U+FFFF', 0, parcel('\uFFFF')],
+    ['U+FFFF', 0, sendEntry('\uFFFF')],
     ['11 attributes', 0, { payload: { body: 'a', attributes } }],
   ])('refuse %s and send the rest of the batch', async (_, queue, bad) => {
     const { queues } = ports();
-    const good = queue === 'input' ? inGroup('g', 'good') : parcel('good');
+    const good = queue === 'input' ? inGroup('g', 'good') : sendEntry('good');
 
     expect(await queues.send(queue, [bad, good])).toMatchObject([{ status: 'refused' }, { status: 'sent' }]);
     expect(queues.messages(queue)).toMatchObject([{ payload: good.payload }]);
   });
 
   it.each([
-    ['11 entries', times(11, () => parcel('a'))],
-    ['more than 1 MiB', [parcel('x'.repeat(SQS.maxBytes)), parcel('x')]],
+    ['11 entries', times(11, () => sendEntry('a'))],
+    ['more than 1 MiB', [sendEntry('x'.repeat(SQS.maxBytes)), sendEntry('x')]],
   ])('refuse a whole batch of %s', async (_, parcels) => {
     expect(await ports().queues.send(0, parcels)).toMatchObject(parcels.map(() => ({ status: 'refused' })));
   });
 
   it('report success for a stale receipt and delete nothing', async () => {
     const { queues } = ports();
-    await queues.send(0, [parcel('a')]);
+    await queues.send(0, [sendEntry('a')]);
     const stale = await queues.receive(0, 0);
     await queues.receive(0, 0);
 
@@ -168,7 +168,7 @@ describe('the queues, where emulators are lax', () => {
   it('say when a receive will next have something', async () => {
     const { queues, clock } = ports();
     expect(queues.nextVisibleAt(0)).toBeUndefined();
-    await queues.send(0, [parcel('a', { delayMs: MINUTE }), parcel('b', { delayMs: 1500 })]);
+    await queues.send(0, [sendEntry('a', { delayMs: MINUTE }), sendEntry('b', { delayMs: 1500 })]);
     expect(queues.nextVisibleAt(0)).toBe(clock.now() + 2 * SECOND);
 
     await queues.send('input', [inGroup('g', 'a'), inGroup('g', 'b')]);
@@ -180,18 +180,18 @@ describe('the queues, where emulators are lax', () => {
     const { queues, clock } = ports();
     const other = memoryPorts({ ...SETTINGS, application: 'Other' }, { clock }).queues;
     const url = other.urlOf('input');
-    expect(await queues.send({ url }, [parcel('a')])).toMatchObject([{ status: 'refused' }]);
+    expect(await queues.send({ url }, [sendEntry('a')])).toMatchObject([{ status: 'refused' }]);
 
     queues.connect(other);
     queues.sender = 'ada';
-    await queues.send({ url }, [parcel('b')]);
+    await queues.send({ url }, [sendEntry('b')]);
     expect(await other.receive('input', 0)).toMatchObject([{ payload: { body: 'b' }, origin: { sender: 'ada' } }]);
   });
 
   it('refuse what is sent to a queue that was removed', async () => {
     const { queues } = ports();
     queues.remove(0);
-    expect(await queues.send(0, [parcel('a')])).toMatchObject([{ status: 'refused' }]);
+    expect(await queues.send(0, [sendEntry('a')])).toMatchObject([{ status: 'refused' }]);
   });
 });
 
@@ -204,9 +204,9 @@ it('the bus refuses 11 events', async () => {
 it('a mapping that is stopping still polls, and takes no other change', async () => {
   const { mappings, clock } = ports();
   mappings.changeMs = MINUTE;
-  await mappings.turn('input', false);
+  await mappings.setEnabled('input', false);
   expect(await mappings.list()).toContainEqual({ id: 'input', state: 'changing' });
-  expect(await mappings.turn('input', true)).toBe(false);
+  expect(await mappings.setEnabled('input', true)).toBe(false);
   expect(mappings.polls('input')).toBe(true);
 
   await clock.advance(MINUTE);

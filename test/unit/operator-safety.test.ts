@@ -2,13 +2,13 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, test, vi } from 'vitest';
+import { discard, replay } from '../../cli/verbs/commands.ts';
 import { end } from '../../cli/verbs/conversation.ts';
-import { discard, replay } from '../../cli/verbs/orders.ts';
 import { importQueue, send } from '../../cli/verbs/transfer.ts';
 import { sqsQueues } from '../../shared/aws/queues.ts';
-import { digestOf } from '../../shared/core/message.ts';
+import { digestOf } from '../../shared/core/message/message.ts';
 import { Engine } from '../../shared/engine/engine.ts';
-import { View } from '../../shared/engine/view.ts';
+import { UnitOfWork } from '../../shared/engine/unit-of-work.ts';
 import { operatorOver } from '../../shared/operator/operator.ts';
 import { stubAws } from '../support/stub-aws.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
@@ -68,10 +68,10 @@ async function exported(app, selection) {
 }
 
 async function rewrite(app, id, fields) {
-  const view = new View(new Engine(app.ports));
+  const view = new UnitOfWork(new Engine(app.ports));
   await driven(
     app,
-    view.situationOf({ id }).then(() => view.change({ id }, ({ message }) => ({ message: { ...message, ...fields } }))),
+    view.loadState({ id }).then(() => view.change({ id }, ({ message }) => ({ message: { ...message, ...fields } }))),
   );
 }
 

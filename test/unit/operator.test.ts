@@ -1,9 +1,9 @@
 import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, test, vi } from 'vitest';
-import { causeOf, normalised } from '../../shared/core/cause.ts';
 import { Engine } from '../../shared/engine/engine.ts';
 import { sweepDeadQueue } from '../../shared/engine/sweep.ts';
 import { operatorOver } from '../../shared/operator/operator.ts';
+import { causeOf, normalised } from '../../shared/operator/rules/cause.ts';
 import { failing, idsWritten, MINUTE, ONE_ATTEMPT, put } from './support.ts';
 
 const range = (count) => Array.from({ length: count }, (_, index) => index);
@@ -59,7 +59,7 @@ describe('looking', () => {
   test('status and a first page make as many calls with 600 dead as with 5', async () => {
     const callsWith = async (count) => {
       const { operator, ports } = await incident(count);
-      const spies = ['get', 'shelf', 'counts'].map((name) => vi.spyOn(ports.store, name));
+      const spies = ['get', 'byStatus', 'counts'].map((name) => vi.spyOn(ports.store, name));
       expect((await operator.status()).dead).toBe(count);
       await operator.list();
       return spies.map(({ mock }) => mock.calls.length);
@@ -166,9 +166,9 @@ describe('a bulk order', () => {
   test('judges the record, and not a stale index', async () => {
     const app = await incident(2);
     const { store } = app.ports;
-    const stale = await Promise.all([0, 1].map((shard) => store.shelf('dead', shard, {})));
+    const stale = await Promise.all([0, 1].map((shard) => store.byStatus('dead', shard, {})));
     await app.operator.discard('m0000', { reason: 'no' });
-    vi.spyOn(store, 'shelf').mockImplementation(async (_, shard) => stale[shard]);
+    vi.spyOn(store, 'byStatus').mockImplementation(async (_, shard) => stale[shard]);
     expect(await app.operator.replay({ all: true })).toMatchObject({ done: 1, skipped: 1 });
     expect(app.statusOf('m0000')).toBe('discarded');
   });
@@ -195,7 +195,7 @@ describe('a bulk order', () => {
 
   test('takes nothing when its preview found nothing', async () => {
     const app = await incident(2);
-    vi.spyOn(app.ports.store, 'shelf').mockResolvedValueOnce({ entries: [] }).mockResolvedValueOnce({ entries: [] });
+    vi.spyOn(app.ports.store, 'byStatus').mockResolvedValueOnce({ entries: [] }).mockResolvedValueOnce({ entries: [] });
     const { selection, total } = await app.operator.preview({ all: true });
     expect([total, (await app.operator.discard(selection, { reason: 'none' })).done]).toEqual([0, 0]);
   });

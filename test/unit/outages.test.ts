@@ -1,6 +1,7 @@
 import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, test, vi } from 'vitest';
-import { handlersFrom, playBatch } from '../../shared/player/player.ts';
+import { handlersFrom } from '../../shared/player/handlers.ts';
+import { playBatch } from '../../shared/player/player.ts';
 import { failing, idsWritten, MINUTE, put } from './support.ts';
 
 const bodies = Array.from({ length: 10 }, (_, index) => `m${index}`);
@@ -42,8 +43,8 @@ test.each([
   const commit = app.ports.store.commit.bind(app.ports.store);
   const busy = { type: 'busy', reason: { name: 'ThrottlingError', message: 'Slow down' } };
   app.ports.store.commit = async (actions) => {
-    const objections = actions.map(({ type }) => (type === 'write' ? busy : undefined));
-    return app.elapsedMs < busyMs && objections.some(Boolean) ? { status: 'cancelled', objections } : commit(actions);
+    const reasons = actions.map(({ type }) => (type === 'write' ? busy : undefined));
+    return app.elapsedMs < busyMs && reasons.some(Boolean) ? { status: 'cancelled', reasons } : commit(actions);
   };
   await app.client.sendAll(bodies);
   await app.settle();

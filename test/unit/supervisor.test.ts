@@ -51,7 +51,7 @@ describe('after a deploy has lowered indexShards', () => {
     const ports = memoryPorts(settingsFor({}, false), { pageSize: 2 });
     for (const [id, shard] of Object.entries({ a: 0, b: 0, c: 1, d: 1, e: 63 })) {
       const { row } = put(record(id, { status: 'dead' }));
-      await ports.store.commit([{ type: 'put', row: { ...row, shelved: { ...row.shelved, shard } } }]);
+      await ports.store.commit([{ type: 'put', row: { ...row, indexed: { ...row.indexed, shard } } }]);
     }
     const scans = vi.spyOn(ports.store, 'scanShards');
     for (let rounds = 0; rounds < 3; rounds++) await round(ports);

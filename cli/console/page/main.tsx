@@ -6,7 +6,7 @@ import './styles/detail.css';
 import './styles/dialogs.css';
 import { render } from 'preact';
 import { listenForKeys } from './keyboard.ts';
-import { refresh } from './looks.ts';
+import { refresh } from './queries.ts';
 import { takeToken } from './token.ts';
 import { Shell } from './views/shell.tsx';
 

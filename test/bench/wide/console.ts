@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 import { bundlePage } from '../../../cli/console/bundle.ts';
 import { startConsole } from '../../../cli/console/server.ts';
-import { NO_COUNTS } from '../../../shared/core/items.ts';
-import { orderAt } from '../../../shared/core/layout.ts';
+import { NO_COUNTS } from '../../../shared/core/model/items.ts';
+import { sortKeyAt } from '../../../shared/core/table/status-index.ts';
 import { operatorOver } from '../../../shared/operator/operator.ts';
 import { testApplication } from '../../../shared/testing/index.ts';
 import { launchChromium } from '../../support/chromium.ts';
@@ -20,12 +20,12 @@ function operatorWithDead(dead: number) {
     const [id, sentAt] = [`order-${index}-x`, ports.clock.now() - dead + index];
     const error = { name: 'Error', message: `The ${SERVICES[index % 8]} answered ${500 + (index % 5)} for ${id}` };
     const summary = { id, status: 'dead', rung: 4, attempts: 18, sentAt, lastAt: sentAt, kind: 'exhausted', error };
-    return { order: `${orderAt(sentAt)} ${id}`, summary };
+    return { sortKey: `${sortKeyAt(sentAt)} ${id}`, summary };
   });
   const shards = times(indexShards, (shard) => entries.filter((_, index) => index % indexShards === shard));
 
   ports.store.counts = () => setTimeout(CALL_MS, { ...NO_COUNTS, dead });
-  ports.store.shelf = (shelf, shard, { newestFirst, limit, cursor = 0 }) => {
+  ports.store.byStatus = (shelf, shard, { newestFirst, limit, cursor = 0 }) => {
     const all = shelf !== 'dead' ? [] : newestFirst ? shards[shard].toReversed() : shards[shard];
     const end = Number(cursor) + limit;
     return setTimeout(CALL_MS, { entries: all.slice(cursor, end), cursor: end < all.length ? String(end) : undefined });

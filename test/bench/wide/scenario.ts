@@ -1,5 +1,5 @@
 import { strictEqual } from 'node:assert';
-import type { Place } from '../../../shared/core/settings.ts';
+import type { RungOrDead } from '../../../shared/core/model/settings.ts';
 import { type Lab, type Rig, type RigOptions, type Sample, withRig } from '../rig.ts';
 import { figure, table } from '../tables.ts';
 
@@ -34,11 +34,11 @@ export const wideTable = (results: readonly Wide[]): string =>
     ]),
   );
 
-export async function depthOf(rig: Rig, place: Place): Promise<number> {
+export async function depthOf(rig: Rig, place: RungOrDead): Promise<number> {
   const { visible, delayed, inFlight } = await rig.queues.depth(place);
   return visible + delayed + inFlight;
 }
 
-export async function expectDepth(rig: Rig, place: Place, expected: number): Promise<void> {
+export async function expectDepth(rig: Rig, place: RungOrDead, expected: number): Promise<void> {
   strictEqual(await depthOf(rig, place), expected, `The depth of queue ${place} is wrong.`);
 }

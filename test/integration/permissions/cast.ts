@@ -4,9 +4,10 @@ import { createClient } from 'sqs-antidote/client';
 import { createOperator } from 'sqs-antidote/operator';
 import { findDeployment } from '../../../shared/aws/discovery.ts';
 import { awsPorts } from '../../../shared/aws/ports.ts';
-import { HOUR, MINUTE } from '../../../shared/core/settings.ts';
+import { HOUR, MINUTE } from '../../../shared/core/model/settings.ts';
 import { exceptionClassesFrom, playExceptionClass } from '../../../shared/player/exception-class.ts';
-import { handlersFrom, playBatch } from '../../../shared/player/player.ts';
+import { handlersFrom } from '../../../shared/player/handlers.ts';
+import { playBatch } from '../../../shared/player/player.ts';
 import { supervise } from '../../../shared/supervisor/supervisor.ts';
 import { wiretap } from './wiretap.ts';
 

@@ -1,7 +1,7 @@
 // Takes each principal down every path on which it calls AWS.
 import { listApplications } from 'sqs-antidote/operator';
 import { expect, vi } from 'vitest';
-import { HOUR } from '../../../shared/core/settings.ts';
+import { HOUR } from '../../../shared/core/model/settings.ts';
 import { LARGE } from './cast.ts';
 
 const PATIENCE = { timeout: 180_000, interval: 10 };
@@ -112,7 +112,7 @@ export async function walkEveryPath(cast): Promise<void> {
 
     // Last, since the idle player takes messages while the mappings are on.
     await observer.disableQueue();
-    for (const id of deployment.mappings) await backstage.mappings.turn(id, true);
+    for (const id of deployment.mappings) await backstage.mappings.setEnabled(id, true);
     await until(async () => (await backstage.mappings.list()).every(({ state }) => state === 'on'));
     await cast.supervise();
   }

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, request as forward } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
-import { MINUTE } from '../../../shared/core/settings.ts';
+import { MINUTE } from '../../../shared/core/model/settings.ts';
 import { type Call, callsIn } from './requests.ts';
 
 /** A way to the emulator for one principal, which notes every call that passes. */

@@ -1,9 +1,9 @@
 import { useState } from 'preact/hooks';
 import type { Preview, Selection } from '../../../../shared/operator/index.ts';
 import type { InputOf } from '../api.ts';
-import { order, useLook, useStatus } from '../looks.ts';
 import { Notice, type Parent, Pattern } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
+import { order, useLook, useStatus } from '../queries.ts';
 import { counted, duration, figure, leftOutNote } from '../words.ts';
 import { type Answers, Dialog, Field, Tick } from './dialog.tsx';
 

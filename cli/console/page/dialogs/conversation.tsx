@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
-import { LIMITS } from '../../../../shared/core/limits.ts';
-import { order } from '../looks.ts';
+import { LIMITS } from '../../../../shared/core/model/limits.ts';
+import { order } from '../queries.ts';
 import { counted } from '../words.ts';
 import { type Answers, Dialog, Field } from './dialog.tsx';
 

@@ -1,8 +1,8 @@
 import { useState } from 'preact/hooks';
-import { order } from '../looks.ts';
 import { Diff } from '../parts/diff.tsx';
 import { attributesAsText, type Shown } from '../parts/payload.tsx';
 import { Notice } from '../parts/small.tsx';
+import { order } from '../queries.ts';
 import { Dialog, Field, Tick } from './dialog.tsx';
 
 /** `message` is as it was when the dialog opened, so its revision stops this edit from undoing what somebody else has done. */

@@ -1,4 +1,4 @@
-import { order } from '../looks.ts';
+import { order } from '../queries.ts';
 import { Dialog, Field } from './dialog.tsx';
 
 export const TurnOffDialog = ({ application }: { application: string }) => (

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { Job } from '../../jobs.ts';
-import { order, refresh, useLook } from '../looks.ts';
+import { order, refresh, useLook } from '../queries.ts';
 import { counted, figure, leftOutNote } from '../words.ts';
 import { Link } from './link.tsx';
 import { Button } from './small.tsx';

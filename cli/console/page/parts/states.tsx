@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import type { ApiError } from '../api.ts';
-import type { Look } from '../looks.ts';
+import type { Look } from '../queries.ts';
 import { Icon, type IconName } from './icon.tsx';
 import { Button, Notice, type Parent, type Tone } from './small.tsx';
 

@@ -1,7 +1,6 @@
 import type { Status } from '../../../../shared/operator/index.ts';
 import { openDialog } from '../dialogs/dialog.tsx';
 import { TurnOffDialog, TurnOnDialog } from '../dialogs/queue.tsx';
-import { useMayOrder, useStatus } from '../looks.ts';
 import { Filters } from '../parts/filters.tsx';
 import { Icon } from '../parts/icon.tsx';
 import { Ladder } from '../parts/ladder.tsx';
@@ -9,6 +8,7 @@ import { Link } from '../parts/link.tsx';
 import { Ago, Notice } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { verdictOn } from '../parts/verdict.ts';
+import { useMayOrder, useStatus } from '../queries.ts';
 import { type AppRoute, filterOf } from '../route.ts';
 import { counted, duration, figure } from '../words.ts';
 import { Causes } from './causes.tsx';

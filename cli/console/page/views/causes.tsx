@@ -1,11 +1,11 @@
 import { useState } from 'preact/hooks';
 import type { Group } from '../../../../shared/operator/index.ts';
-import { useLook } from '../looks.ts';
+import { OrderButtons } from '../parts/command-buttons.tsx';
 import { Link } from '../parts/link.tsx';
 import { NoFailures } from '../parts/list.tsx';
-import { OrderButtons } from '../parts/order-buttons.tsx';
 import { Ago, Button, Pattern } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
+import { useLook } from '../queries.ts';
 import { type AppRoute, filterOf } from '../route.ts';
 import { counted, figure } from '../words.ts';
 

@@ -1,12 +1,12 @@
 import type { ConversationDetail, MessageDetail } from '../../../../shared/operator/index.ts';
 import { EndDialog, ReopenDialog } from '../dialogs/conversation.tsx';
 import { openDialog } from '../dialogs/dialog.tsx';
-import { useLook, useMayOrder } from '../looks.ts';
+import { OrderButtons } from '../parts/command-buttons.tsx';
 import { Heading } from '../parts/heading.tsx';
 import { Link } from '../parts/link.tsx';
-import { OrderButtons } from '../parts/order-buttons.tsx';
 import { Ago, Badge, Button, Card, Code, Facts, Notice, type Parent } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
+import { useLook, useMayOrder } from '../queries.ts';
 import { figure, moment } from '../words.ts';
 
 export function Conversation(target: { application: string; handle: string }) {

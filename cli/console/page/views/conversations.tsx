@@ -1,9 +1,9 @@
-import { useLook } from '../looks.ts';
 import { Icon } from '../parts/icon.tsx';
 import { Link } from '../parts/link.tsx';
 import { Pager } from '../parts/list.tsx';
 import { Ago } from '../parts/small.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';
+import { useLook } from '../queries.ts';
 import { type AppRoute, go } from '../route.ts';
 import { figure } from '../words.ts';
 

@@ -1,14 +1,14 @@
-import type { Reason } from '../../../../shared/core/reason.ts';
+import type { Reason } from '../../../../shared/core/model/reason.ts';
 import { openDialog } from '../dialogs/dialog.tsx';
 import { EditDialog } from '../dialogs/edit.tsx';
-import { useLook } from '../looks.ts';
+import { OrderButtons } from '../parts/command-buttons.tsx';
 import { Heading } from '../parts/heading.tsx';
 import { Link } from '../parts/link.tsx';
-import { OrderButtons } from '../parts/order-buttons.tsx';
 import { Payload, type Shown } from '../parts/payload.tsx';
 import { Badge, Button, Card, Code, Facts, Notice } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { Timeline } from '../parts/timeline.tsx';
+import { useLook } from '../queries.ts';
 import { KINDS, moment } from '../words.ts';
 
 export function Message({ application, id }: { application: string; id: string }) {

@@ -1,11 +1,11 @@
 import { useState } from 'preact/hooks';
 import type { ListedMessage, Seen } from '../../../../shared/operator/index.ts';
-import { useLook, useMayOrder } from '../looks.ts';
+import { OrderButtons } from '../parts/command-buttons.tsx';
 import { Link } from '../parts/link.tsx';
 import { NoFailures, Pager } from '../parts/list.tsx';
-import { OrderButtons } from '../parts/order-buttons.tsx';
 import { Ago, Badge, Button } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
+import { useLook, useMayOrder } from '../queries.ts';
 import { type AppRoute, filterOf } from '../route.ts';
 import { figure, KINDS } from '../words.ts';
 

@@ -1,8 +1,8 @@
-import { useStatus } from '../looks.ts';
 import { Ladder } from '../parts/ladder.tsx';
 import { Link } from '../parts/link.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';
 import { verdictOn } from '../parts/verdict.ts';
+import { useStatus } from '../queries.ts';
 import { useApplications } from './sidebar.tsx';
 
 export const Overview = () => (

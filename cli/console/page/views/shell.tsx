@@ -1,9 +1,9 @@
 import { useEffect, useRef } from 'preact/hooks';
 import { OpenDialog } from '../dialogs/dialog.tsx';
-import { useSession } from '../looks.ts';
 import { JobTray } from '../parts/jobs.tsx';
 import { Notice } from '../parts/small.tsx';
 import { Failure } from '../parts/states.tsx';
+import { useSession } from '../queries.ts';
 import { type Route, useRoute } from '../route.ts';
 import { Application } from './application.tsx';
 import { Conversation } from './conversation.tsx';

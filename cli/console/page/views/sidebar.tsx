@@ -1,10 +1,10 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { openDialog } from '../dialogs/dialog.tsx';
 import { ShortcutsDialog } from '../dialogs/shortcuts.tsx';
-import { useLook, useSession, useStatus } from '../looks.ts';
 import { Link } from '../parts/link.tsx';
 import { Button } from '../parts/small.tsx';
 import { verdictOn } from '../parts/verdict.ts';
+import { useLook, useSession, useStatus } from '../queries.ts';
 import { figure } from '../words.ts';
 
 export const useApplications = () => useLook('applications', {}, 60_000);

@@ -1,0 +1,120 @@
+import {
+  type BulkOptions,
+  type CommandReport,
+  InvalidInputError,
+  type Operator,
+  queueName,
+  queueNamed,
+  type Selection,
+} from '../../shared/operator/index.ts';
+import type { Exit } from '../exit.ts';
+import type { PaceOptions, SelectionOptions } from '../grammar/options.ts';
+import { selectionOf } from '../input/selection.ts';
+import { counted, groupTable } from '../output/format.ts';
+import { answerWithReport, leftOutNote, withProgress } from '../output/progress.ts';
+import { note } from '../output/terminal.ts';
+import type { Session } from '../session.ts';
+
+type Options = SelectionOptions & PaceOptions;
+type DiscardOptions = Options & { reason: string; erase?: boolean };
+
+interface Order {
+  /** As in "This will replay", and "Replayed". */
+  readonly verb: readonly [string, string];
+  /** What follows the number of messages. */
+  readonly where?: string;
+  /** With one, it asks even about messages that were named by id. */
+  readonly warning?: string;
+  readonly toReplay?: boolean;
+  /** It also changes finished messages, which a preview does not count. */
+  readonly takesFinished?: boolean | undefined;
+  give(operator: Operator, selection: Selection, options: BulkOptions): Promise<CommandReport>;
+}
+
+export function replay(session: Session, app: string, ids: string[], options: Options): Promise<Exit> {
+  return carryOut(session, app, ids, options, {
+    verb: ['replay', 'Replayed'],
+    toReplay: true,
+    give: (operator, selection, bulk) => operator.replay(selection, bulk),
+  });
+}
+
+export async function move(
+  session: Session,
+  app: string,
+  ids: string[],
+  options: Options & { to: string },
+): Promise<Exit> {
+  const to = queueNamed(app, options.to);
+  if (to === 'dead') throw new InvalidInputError('--to must be a queue of the ladder. To stop a message, discard it.');
+  // A queue that this ladder lacks is refused before anybody is asked to confirm.
+  await session.operator(app).move({ ids: [] }, { to, dryRun: true });
+  return carryOut(session, app, ids, options, {
+    verb: ['move', 'Moved'],
+    toReplay: true,
+    where: ` to ${queueName(app, to)}`,
+    give: (operator, selection, bulk) => operator.move(selection, { ...bulk, to }),
+  });
+}
+
+export function discard(session: Session, app: string, ids: string[], options: DiscardOptions): Promise<Exit> {
+  const { reason, erase } = options;
+  return carryOut(session, app, ids, options, {
+    verb: erase ? ['erase', 'Erased'] : ['discard', 'Discarded'],
+    takesFinished: erase,
+    warning: erase
+      ? 'Their bodies and errors will be gone for good, and their conversations will go on without them.'
+      : 'Their conversations will go on without them. They can be replayed for the retention period.',
+    give: (operator, selection, bulk) => operator.discard(selection, { ...bulk, reason, erase }),
+  });
+}
+
+export const purge = (session: Session, app: string, options: DiscardOptions): Promise<Exit> =>
+  discard(session, app, [], options);
+
+const GROUPS_SHOWN = 10;
+
+async function carryOut(session: Session, app: string, ids: string[], options: Options, order: Order): Promise<Exit> {
+  const {
+    verb: [will, did],
+    where = '',
+    warning,
+    toReplay,
+  } = order;
+  const operator = session.operator(app);
+  const given = selectionOf(app, ids, options);
+  const asks = ids.length === 0 || warning !== undefined;
+  const preview =
+    asks && (session.wantsPreview || options.dryRun)
+      ? await operator.preview(given, { ...options, toReplay })
+      : undefined;
+
+  const total = order.takesFinished && ids.length > 0 ? new Set(ids).size : (preview?.total ?? 0);
+
+  if (preview && total > 0) {
+    const what = [
+      `This will ${will} ${counted(total)} of ${app}${where}:`,
+      ...groupTable(preview, GROUPS_SHOWN),
+      ...leftOutNote(preview.leftOut),
+    ];
+    if (!options.dryRun) await session.confirm(warning ? [...what, warning] : what);
+    else if (!session.json) note(what.slice(1).join('\n'));
+  }
+  const report = await withProgress(session, options, (bulk, expect) => {
+    expect(preview?.total ?? ids.length);
+    return order.give(operator, preview?.selection ?? given, bulk);
+  });
+  const met = report.done + report.skipped + report.failed;
+  // Of very many, those that have left the index since the question are never met.
+  const gone = report.stopped ? 0 : Math.max((preview?.total ?? 0) - met, 0);
+  const matchedNone = met + gone === 0 && !report.stopped && !report.leftOut;
+  const hint = options.status || options.queue ? '' : ' Only dead ones are taken, unless you give --queue or --status.';
+  return answerWithReport(
+    session,
+    { ...report, skipped: report.skipped + gone },
+    {
+      done: matchedNone ? `No message matches.${hint}` : `${did} ${counted(report.done)}${where}.`,
+      skipped: 'that had already been dealt with.',
+    },
+  );
+}

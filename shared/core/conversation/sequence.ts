@@ -1,0 +1,49 @@
+import { crc32 } from 'node:zlib';
+import type { Arrival } from '../message/arrival.ts';
+import type { Origin } from '../message/message.ts';
+import { headerOf } from '../message/wire.ts';
+import type { Admitted, ConversationItem } from '../model/items.ts';
+import { isEnded } from './backlog.ts';
+
+/** Two of SQS's largest FIFO batches. */
+const RECENT_IDS = 20;
+
+const shortDigestOf = (sqsMessageId: string) => crc32(sqsMessageId).toString(36);
+
+/** Whether the conversation's list of recent messages can stand in for this one's receipt, which saves a write. */
+export const needsNoReceipt = ({ id, origin, conversation }: Arrival): boolean =>
+  conversation !== undefined && origin.sequence !== undefined && id === origin.sqsMessageId;
+
+/**
+ * SQS numbers a group's messages in rising order, and we take them in that order. The time is compared too,
+ * because a queue that has been replaced may number from the start again.
+ */
+export function placeInSequence(last: Admitted | undefined, origin: Origin): 'new' | 'duplicate' | 'out-of-order' {
+  if (!last || origin.sequence === undefined) return 'new';
+  if (origin.sqsMessageId === last.sqsMessageId) return 'duplicate';
+  if (BigInt(origin.sequence) >= BigInt(last.sequence) || origin.sentAt > last.sentAt) return 'new';
+  return (last.recent?.includes(shortDigestOf(origin.sqsMessageId)) ?? true) ? 'duplicate' : 'out-of-order';
+}
+
+export const OUT_OF_ORDER = {
+  name: 'OutOfOrder',
+  message: `SQS delivered it after a later message of its conversation, and it is none of the last ${RECENT_IDS}. It may have committed before those. If it has not, replay it.`,
+};
+
+/** Notes that a message has been taken from the input queue, and who wants the replies. */
+export function takeIn(conversation: ConversationItem, arrival: Arrival, now: number): ConversationItem {
+  const admitted = admittedAfter(conversation.admitted, arrival.origin);
+  if (isEnded(conversation, now)) return { ...conversation, admitted };
+  return { ...conversation, admitted, ended: undefined, peer: peerOf(conversation, arrival) };
+}
+
+function admittedAfter(last: Admitted | undefined, origin: Origin): Admitted | undefined {
+  const { sqsMessageId, sequence, sentAt } = origin;
+  if (sequence === undefined || placeInSequence(last, origin) !== 'new') return last;
+  const recent = [...(last?.recent ?? []).slice(1 - RECENT_IDS), shortDigestOf(sqsMessageId)];
+  return { sqsMessageId, sequence, sentAt: Math.max(sentAt, last?.sentAt ?? 0), recent };
+}
+
+/** The other side is the first application to name itself. */
+export const peerOf = ({ peer }: ConversationItem, { payload }: Arrival): string | undefined =>
+  peer ?? headerOf(payload).from;

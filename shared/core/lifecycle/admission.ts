@@ -1,0 +1,70 @@
+import { isHeld, joinBacklog } from '../conversation/backlog.ts';
+import { takeIn } from '../conversation/sequence.ts';
+import type { Arrival } from '../message/arrival.ts';
+import { arrivalOf, componentOf } from '../message/arrival.ts';
+import type { Payload } from '../message/message.ts';
+import { digestOf } from '../message/message.ts';
+import type { ItemChanges, RecordChange, RuleContext } from '../model/decision.ts';
+import { SYSTEM, storePayload } from '../model/decision.ts';
+import type { ConversationItem } from '../model/items.ts';
+import { FRESH } from '../model/items.ts';
+
+/** Gives a message a record, and with it a place in its conversation's line. */
+export function admit(
+  arrival: Arrival,
+  conversation: ConversationItem | undefined,
+  context: RuleContext,
+): RecordChange {
+  // Each try at taking one message in writes the same object, so those that fail leave none behind.
+  const key = digestOf(JSON.stringify([arrival.id, arrival.origin.sqsMessageId]));
+  const payloads = { ...storePayload(arrival.payload, key), reusable: arrival.origin.sender !== SYSTEM };
+  return {
+    message: {
+      ...FRESH,
+      type: 'record',
+      id: arrival.id,
+      status: isHeld(conversation) ? 'parked' : 'waiting',
+      origin: arrival.origin,
+      fingerprint: arrival.fingerprint(),
+      component: componentOf(arrival.content),
+      conversation: conversation?.handle,
+      position: conversation?.backlog.tail,
+      payload: payloads.ref,
+      rung: 'input',
+      attempts: 0,
+      attemptsOnRung: 0,
+      dueAt: context.now,
+      history: [],
+    },
+    conversation: conversation && joinBacklog(takeIn(conversation, arrival, context.now), context.now),
+    payloads: [payloads],
+  };
+}
+
+/** Admits several messages of one conversation, in order. */
+export function admitAll(
+  arrivals: readonly Arrival[],
+  conversation: ConversationItem | undefined,
+  context: RuleContext,
+): ItemChanges {
+  const admissions: RecordChange[] = [];
+  for (const arrival of arrivals)
+    admissions.push(admit(arrival, admissions.at(-1)?.conversation ?? conversation, context));
+  return {
+    conversation: admissions.at(-1)?.conversation,
+    others: admissions.map(({ message }) => message),
+    payloads: admissions.flatMap(({ payloads = [] }) => payloads),
+  };
+}
+
+/** A record for a message that starts here, and not in the input queue. */
+export function admitOwn(
+  id: string,
+  payload: Payload,
+  context: RuleContext,
+  conversation?: ConversationItem,
+): RecordChange {
+  const origin = { sqsMessageId: id, sender: SYSTEM, sentAt: context.now };
+  const arrival = { ...arrivalOf({ payload, origin, conversation: conversation?.handle }), id };
+  return admit(arrival, conversation, context);
+}

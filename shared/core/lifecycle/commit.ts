@@ -1,0 +1,145 @@
+import { type Ending, endConversation } from '../conversation/ending.ts';
+import { needsNoReceipt, takeIn } from '../conversation/sequence.ts';
+import type { Arrival } from '../message/arrival.ts';
+import type { Payload } from '../message/message.ts';
+import type { Commit } from '../model/decision.ts';
+import {
+  announce,
+  type MessageState,
+  type RecordChange,
+  type RuleContext,
+  SYSTEM,
+  storePayload,
+  withEffects,
+} from '../model/decision.ts';
+import type { FailureKind } from '../model/events.ts';
+import {
+  type ConversationItem,
+  type Destination,
+  type Effect,
+  FRESH,
+  type MessageItem,
+  type Receipt,
+} from '../model/items.ts';
+import { LIMITS } from '../model/limits.ts';
+import { headline } from '../model/reason.ts';
+import { finish, toReceipt } from '../retry/endings.ts';
+import type { Write } from '../table/writes.ts';
+import { claimOf } from './claims.ts';
+import { appendHistory } from './history.ts';
+import { about } from './record.ts';
+
+export interface Outgoing {
+  readonly id: string;
+  readonly to: Destination;
+  readonly payload: Payload;
+}
+
+/** All that one playback staged. */
+export interface Work {
+  readonly writes: readonly Write[];
+  readonly sends: readonly Outgoing[];
+  /** The conversation's new state, if the playback looked at it. */
+  readonly state?: { readonly value: unknown } | undefined;
+  readonly ending?: Ending | undefined;
+  /** The conversation's other side, which the message may have named or the playback begun. */
+  readonly peer?: string | undefined;
+  /** The message's real id, when it goes by another. That id gets a receipt too. */
+  readonly alias?: { readonly id: string; readonly fingerprint: string } | undefined;
+}
+
+export const NO_WORK: Work = { writes: [], sends: [] };
+
+const receiptFor = (id: string, fingerprint: string | undefined, conversation?: string): Receipt => ({
+  type: 'receipt',
+  id,
+  status: 'committed',
+  fingerprint,
+  conversation,
+  ...FRESH,
+});
+
+/** Commits a message on its first delivery, so that it never needs a record. */
+export function commitArrival(
+  arrival: Arrival,
+  conversation: ConversationItem | undefined,
+  work: Work,
+  context: RuleContext,
+): Commit {
+  // SQS gives no other message the same id, so there is nothing to compare.
+  const fingerprint = arrival.id === arrival.origin.sqsMessageId ? undefined : arrival.fingerprint();
+  const message = needsNoReceipt(arrival) ? undefined : receiptFor(arrival.id, fingerprint, conversation?.handle);
+  const base = { message, conversation: conversation && takeIn(conversation, arrival, context.now) };
+  return withWork('first-commit', base, arrival.id, work, context);
+}
+
+export function commitRecord(current: RecordChange, work: Work, context: RuleContext): Commit {
+  const { id, rung, original } = current.message;
+  const message = appendHistory(current.message, { type: 'committed', at: context.now, queue: rung });
+  const finished = finish({ ...current, message }, 'committed', context);
+  // An edited message keeps its record for the retention period, because the record keeps the original.
+  return withWork('commit', original ? finished : toReceipt(finished, 'committed'), id, work, context);
+}
+
+export function compensate(current: RecordChange, kind: FailureKind, work: Work, context: RuleContext): Commit {
+  const { id, rung, error } = current.message;
+  const message = announce(
+    appendHistory(current.message, { type: 'compensated', at: context.now, queue: rung }),
+    'Message Compensated',
+    { ...about(current.message, context), kind, error: error && headline(error) },
+    context,
+  );
+  return withWork('compensation', finish({ ...current, message }, 'compensated', context), id, work, context);
+}
+
+function withWork(
+  kind: Commit['kind'],
+  base: MessageState,
+  messageId: string,
+  work: Work,
+  context: RuleContext,
+): Commit {
+  const { sends, payloads } = asEffects(work.sends, context);
+  const others: MessageItem[] = work.alias === undefined ? [] : [receiptFor(work.alias.id, work.alias.fingerprint)];
+  const decision = { kind, message: base.message, writes: work.writes, payloads, others };
+  if (!base.conversation) return { ...decision, message: base.message && withEffects(base.message, ...sends) };
+
+  // Sends wait in the conversation's outbox, which is emptied before its next message plays. That keeps their order.
+  const { state, revision, peer = work.peer } = base.conversation;
+  const next = { ...base.conversation, peer, state: work.state ? work.state.value : state, revision: revision + 1 };
+  const conversation = withEffects(next, ...sends);
+  if (!work.ending) return { conversation, ...decision };
+
+  const ended = endConversation(conversation, { ...work.ending, by: SYSTEM, messageId }, context);
+  return {
+    ...decision,
+    conversation: ended.conversation,
+    others: [...others, ...(ended.others ?? [])],
+    payloads: [...payloads, ...(ended.payloads ?? [])],
+  };
+}
+
+/** Small messages ride in the outbox itself until they would fill it. The rest go to S3. */
+function asEffects(outgoing: readonly Outgoing[], { token }: RuleContext) {
+  const payloads = [];
+  const sends: Effect[] = [];
+  let room: number = LIMITS.inlinePayloadBytes;
+  for (const [index, { id, to, payload }] of outgoing.entries()) {
+    room -= Buffer.byteLength(JSON.stringify(payload));
+    const ref = room < 0 ? { ...storePayload(payload, `${token}-send-${index}`).ref, large: true } : undefined;
+    if (ref) payloads.push({ ref, payload });
+    sends.push({ type: 'send', id, to, payload: ref ?? payload });
+  }
+  return { sends, payloads };
+}
+
+/**
+ * Whether what was played in one situation may be concluded in another. It may not once its claim is gone,
+ * somebody else has dealt with the message, or its conversation has moved on or ended.
+ */
+export function stillStands(played: MessageState, now: MessageState): boolean {
+  if (played.conversation?.revision !== now.conversation?.revision) return false;
+  if (!played.message) return !now.message && played.conversation?.backlog.tail === now.conversation?.backlog.tail;
+  const claim = claimOf(played.message);
+  return claim ? claim.token === claimOf(now.message)?.token : played.message.version === now.message?.version;
+}

@@ -1,0 +1,18 @@
+import type { RuleContext } from '../model/decision.ts';
+import type { AboutMessage } from '../model/events.ts';
+import type { MessageItem, MessageRecord } from '../model/items.ts';
+import { queueName, type RungOrDead } from '../model/settings.ts';
+
+export const isFinished = ({ status }: Pick<MessageItem, 'status'>): boolean =>
+  status === 'committed' || status === 'compensated' || status === 'discarded';
+
+/** When the record's next step may happen: its errand if it has one, and otherwise its next attempt. */
+export const nextStepAt = (record: MessageRecord): number => (record.pendingHook ?? record).dueAt;
+
+export const rungOrDeadOf = (record: MessageRecord): RungOrDead => (record.status === 'dead' ? 'dead' : record.rung);
+
+/** The fields that every event about a message has. */
+export function about(record: MessageRecord, { settings }: RuleContext): AboutMessage & { from: string } {
+  const { id: messageId, component, conversation, attempts: attempt } = record;
+  return { messageId, component, conversation, attempt, from: queueName(settings.application, rungOrDeadOf(record)) };
+}

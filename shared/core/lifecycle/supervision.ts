@@ -1,0 +1,25 @@
+import { wakeBacklog } from '../conversation/backlog.ts';
+import type { Decision, RuleContext } from '../model/decision.ts';
+import type { VersionedItem } from '../model/items.ts';
+import { toReceipt } from '../retry/endings.ts';
+import { supervisorDueAt } from '../table/due-index.ts';
+import { withTicket } from './tickets.ts';
+
+/** The index that names overdue items lags, so each is judged again as it really is. */
+export function isOverdue(item: VersionedItem, { settings, now }: Pick<RuleContext, 'settings' | 'now'>): boolean {
+  return (supervisorDueAt(item, settings) ?? Number.POSITIVE_INFINITY) <= now;
+}
+
+/** Doubles the time until the supervisor looks at an item again. */
+export function backOff(item: VersionedItem): Decision {
+  return { kind: 'housekeeping', item: { ...item, supervisorVisits: (item.supervisorVisits ?? 0) + 1 } };
+}
+
+/** What becomes of an overdue item whose outbox is empty. While the queue is off, tickets would only pile up. */
+export function wakeOverdue(item: VersionedItem, queueOn: boolean, context: RuleContext): Decision | undefined {
+  if (!isOverdue(item, context) || item.outbox.length > 0) return undefined;
+  if (item.type === 'conversation') return backOff(queueOn ? wakeBacklog(item, context) : item);
+  if (item.type !== 'record' || item.status === 'parked' || item.status === 'dead') return undefined;
+  if (item.status === 'waiting') return backOff(queueOn ? withTicket(item, context) : item);
+  return toReceipt({ message: item }, item.status);
+}

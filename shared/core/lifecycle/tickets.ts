@@ -1,0 +1,27 @@
+import type { RecordChange, RuleContext } from '../model/decision.ts';
+import { withEffects } from '../model/decision.ts';
+import type { MessageRecord } from '../model/items.ts';
+import { nextStepAt } from './record.ts';
+
+export function ticketFor(record: MessageRecord, ticketId: string) {
+  const ticket = { id: record.id, conversation: record.conversation, ticketId };
+  return {
+    type: 'ticket',
+    ticket,
+    rung: record.pendingHook ? 'input' : record.rung,
+    dueAt: nextStepAt(record),
+  } as const;
+}
+
+/** Sends a new ticket for the record's next step. Older tickets become stale. */
+export function withTicket(record: MessageRecord, { token }: RuleContext): MessageRecord {
+  return withEffects({ ...record, ticketId: token }, ticketFor(record, token));
+}
+
+/** Leaves a record to wait for its next step, with a ticket on the way. */
+export function schedule(current: RecordChange, change: Partial<MessageRecord>, context: RuleContext): RecordChange {
+  return {
+    ...current,
+    message: withTicket({ ...current.message, status: 'waiting', claim: undefined, ...change }, context),
+  };
+}

@@ -1,0 +1,91 @@
+import { UnplayableError } from '../model/errors.ts';
+import { reasonFor } from '../model/reason.ts';
+import { digestOf, ID_RULE, isMessageId, type Message, messageOf, type Origin, type Payload } from './message.ts';
+import { unwrap } from './unwrap.ts';
+import { type Content, contentOf, headerOf } from './wire.ts';
+
+/** A message that is in hand, as opposed to one that is known only by its record. */
+export interface Arrival {
+  readonly id: string;
+  /** The id is known to be the one that the message's content gives it. */
+  readonly identified: boolean;
+  readonly payload: Payload;
+  readonly content: Content;
+  readonly origin: Origin;
+  readonly conversation: string | undefined;
+  /** A digest of what another message under its id must share to be the same message. */
+  readonly fingerprint: () => string;
+  /** Its own id, when another message has that and it goes by SQS's instead. */
+  readonly takenId?: string | undefined;
+}
+
+/** The player's options that say which messages are the same. */
+export interface Identity {
+  /** Gives a plain message its id, so that two sends of one thing commit once. By default it is SQS's id. */
+  readonly idempotencyKey?: ((message: Message) => string | number) | undefined;
+  /**
+   * What two messages under one id must share for the second to be a duplicate. If they differ, the second is dead.
+   * @default the unwrapped body, which also stands in when this throws or returns no string
+   */
+  readonly fingerprint?: ((message: Message) => string) | undefined;
+}
+
+type Received = Pick<Arrival, 'payload' | 'origin' | 'conversation'>;
+
+export function arrivalOf(
+  received: Received,
+  { idempotencyKey, fingerprint }: Identity = {},
+  content = contentOf(received.payload),
+): Arrival {
+  const { payload, origin, conversation } = received;
+  const facts = { payload, content, origin, conversation, fingerprint: () => fingerprintOf(received, fingerprint) };
+  const copyOf = copiedIdOf(facts);
+  if (copyOf !== undefined) return { ...facts, id: copyOf, identified: false };
+
+  const ownId = ownIdOf(facts, idempotencyKey);
+  if (ownId instanceof UnplayableError) return underSqsId(facts);
+  return { id: ownId ?? origin.sqsMessageId, identified: true, ...facts };
+}
+
+/** On a message that was taken from the dead queue, the id of its record. */
+export const copiedIdOf = ({ content, payload }: Pick<Arrival, 'content' | 'payload'>): string | undefined =>
+  content.type === 'pointer' ? content.pointer.id : headerOf(payload).copyOf;
+
+export function fingerprintOf({ payload, origin, conversation }: Received, custom?: Identity['fingerprint']): string {
+  try {
+    const text: unknown = custom?.(messageOf(origin.sqsMessageId, payload, origin, conversation));
+    if (typeof text === 'string') return digestOf(text);
+  } catch {
+    // The whole body is the strictest fingerprint, so nothing is dropped that the user's would have kept.
+  }
+  return digestOf(unwrap({ id: '', ...payload }).body);
+}
+
+/** The same message under the one id that is certainly its own. Its real id is looked at again when it is played. */
+export function underSqsId(arrival: Omit<Arrival, 'id' | 'identified'>): Arrival {
+  return { ...arrival, id: arrival.origin.sqsMessageId, identified: false };
+}
+
+/** The id that a message's content gives it, if any. */
+export function ownIdOf(
+  { payload, content, origin, conversation }: Omit<Arrival, 'id' | 'identified'>,
+  idempotencyKey: Identity['idempotencyKey'],
+): string | UnplayableError | undefined {
+  if (content.type === 'calls') return content.envelope.id;
+  const header = headerOf(payload);
+  if (content.type !== 'plain' || !idempotencyKey || (header.id !== undefined && !header.provisional)) return header.id;
+  try {
+    const key: unknown = idempotencyKey(messageOf(origin.sqsMessageId, payload, origin, conversation));
+    const id = Number.isSafeInteger(key) ? String(key) : key;
+    return isMessageId(id) ? id : new UnplayableError(`idempotencyKey must return a whole number, or ${ID_RULE}.`);
+  } catch (thrown) {
+    const { name, message } = reasonFor(thrown, payload.body);
+    return new UnplayableError(`idempotencyKey threw ${name}: ${message}`);
+  }
+}
+
+export const componentOf = (content: Content): string | undefined =>
+  content.type === 'calls' ? content.envelope.component : undefined;
+
+export const bodyDigestOf = ({ content, payload }: Arrival): string =>
+  content.type === 'pointer' ? content.pointer.digest : digestOf(payload.body);

@@ -1,0 +1,245 @@
+import type { Origin, Payload } from '../message/message.ts';
+import type { Announcement, ConversationError, DeathKind, FailureKind } from './events.ts';
+import type { Reason } from './reason.ts';
+import type { Rung, RungOrDead } from './settings.ts';
+
+/** Where a payload is kept: in an item of its own, or in S3 when it is large. */
+export interface PayloadRef {
+  readonly key: string;
+  readonly large: boolean;
+  /** Of the body. It tells a copy of a message from another message with the same id. */
+  readonly digest: string;
+}
+
+/** Where an outgoing message goes. With no URL, to this application's own input queue. */
+export interface Destination {
+  readonly queueUrl?: string | undefined;
+  /** The message group, when the queue is FIFO. */
+  readonly conversation?: string | undefined;
+}
+
+/** Wakes a record, or with no id the line of a conversation. */
+export interface Ticket {
+  readonly id?: string | undefined;
+  readonly conversation?: string | undefined;
+  readonly ticketId: string;
+}
+
+/** Something to do outside the table. It is stored with the change that causes it, and done afterwards. */
+export type Effect =
+  | { readonly type: 'event'; readonly event: Announcement }
+  | { readonly type: 'ticket'; readonly ticket: Ticket; readonly rung: Rung; readonly dueAt: number }
+  | { readonly type: 'send'; readonly id: string; readonly to: Destination; readonly payload: Payload | PayloadRef }
+  | { readonly type: 'dead-copy'; readonly id: string }
+  | { readonly type: 'erase'; readonly key: string };
+
+interface Versioned {
+  /** Random, and new with every write. Changes are made on condition that it is still the same. */
+  readonly version: string;
+  readonly updatedAt: number;
+  readonly outbox: readonly Effect[];
+  /** How often in a row the supervisor has had to step in. It backs off by this. */
+  readonly supervisorVisits?: number | undefined;
+}
+
+export type HistoryEntry = { readonly at: number } & (
+  | { readonly type: 'aborted'; readonly attempt: number; readonly queue: Rung; readonly error: Reason }
+  | { readonly type: 'moved'; readonly from: RungOrDead | 'discarded'; readonly to: Rung; readonly by?: string }
+  | { readonly type: 'edited'; readonly by: string }
+  | { readonly type: 'hook-failed'; readonly hook: 'beforeMove' | 'exception class'; readonly error: Reason }
+  | { readonly type: 'died'; readonly kind: DeathKind }
+  | { readonly type: 'discarded'; readonly by: string; readonly reason: string }
+  | { readonly type: 'erased'; readonly by: string; readonly reason: string }
+  | { readonly type: 'committed' | 'compensated'; readonly queue: Rung }
+  | { readonly type: 'omitted'; readonly entries: number }
+);
+
+export type Outcome = 'committed' | 'compensated' | 'discarded';
+
+/** All that remains of a finished message. It is what makes a second delivery a duplicate. */
+export interface Receipt extends Versioned {
+  readonly type: 'receipt';
+  readonly id: string;
+  readonly status: Outcome;
+  /** A digest of what two messages under one id must share. A receipt without one matches any message. */
+  readonly fingerprint?: string | undefined;
+  readonly conversation?: string | undefined;
+  readonly history?: readonly HistoryEntry[] | undefined;
+}
+
+/** A lease on a record. One that runs out without being given back means that the process died. */
+export interface Claim {
+  readonly token: string;
+  readonly until: number;
+  readonly alone: boolean;
+}
+
+/** What a waiting record waits for, when that is not its next attempt. */
+export type PendingHook = { readonly tries: number; readonly dueAt: number } & (
+  | { readonly type: 'beforeMove'; readonly from: Rung }
+  | { readonly type: 'compensate'; readonly kind: FailureKind }
+);
+
+/** A message that did not simply commit on its first delivery. */
+export interface MessageRecord extends Versioned {
+  readonly type: 'record';
+  readonly id: string;
+  readonly status: 'waiting' | 'parked' | 'dead' | Outcome;
+  readonly origin: Origin;
+  /** As on a receipt. Only a player can work it out, so an imported message has none. */
+  readonly fingerprint?: string | undefined;
+  readonly component?: string | undefined;
+  readonly conversation?: string | undefined;
+  /** Its place in its conversation's line, for as long as it is unfinished. */
+  readonly position?: number | undefined;
+  readonly payload: PayloadRef;
+  /** What arrived, once `payload` has been edited. */
+  readonly original?: PayloadRef | undefined;
+  /** Set on an outgoing message that could not be delivered. Playing it sends it again. */
+  readonly destination?: (Destination & { readonly id: string }) | undefined;
+
+  readonly rung: Rung;
+  /** Charged attempts since it arrived or was last replayed. */
+  readonly attempts: number;
+  readonly attemptsOnRung: number;
+  /** Under `disable-queue`, `attemptsOnRung` counts only while the queue's switch still has this epoch. */
+  readonly epoch?: number | undefined;
+  readonly dueAt: number;
+  readonly pendingHook?: PendingHook | undefined;
+  /** Names the current ticket, so that older ones can be dropped. */
+  readonly ticketId?: string | undefined;
+  readonly claim?: Claim | undefined;
+  /** It was running when a process died, so it runs alone until it shows that it is harmless. */
+  readonly suspect?: boolean | undefined;
+  /** Some attempt timed out or crashed. */
+  readonly uncertain?: boolean | undefined;
+
+  readonly error?: Reason | undefined;
+  readonly hookError?: Reason | undefined;
+  readonly deathKind?: DeathKind | undefined;
+  /** When it died or finished. */
+  readonly closedAt?: number | undefined;
+  /** The SQS message that last brought it back from the dead. */
+  readonly resentAs?: string | undefined;
+  readonly history: readonly HistoryEntry[];
+}
+
+export type MessageItem = Receipt | MessageRecord;
+
+/** A conversation's unfinished messages, in order. It is held while there are any. */
+export interface Backlog {
+  /** The position whose turn it is. */
+  readonly head: number;
+  /** The position that the next message gets. */
+  readonly tail: number;
+  readonly length: number;
+  /** Messages before this position were waiting when the conversation ended, and are to be discarded. */
+  readonly abandonedBefore: number;
+  /** The head has changed, and nobody has yet seen to the message that is there now. */
+  readonly releasing: boolean;
+}
+
+/** The last SQS message that a conversation took in. It stands in for the receipts of messages with no id of their own. */
+export interface Admitted {
+  readonly sqsMessageId: string;
+  readonly sequence: string;
+  readonly sentAt: number;
+  /** Short digests of the last SQS ids, oldest first. Without them, every lower sequence number counts as seen. */
+  readonly recent?: readonly string[] | undefined;
+}
+
+export interface ConversationItem extends Versioned {
+  readonly type: 'conversation';
+  readonly handle: string;
+  readonly state?: unknown;
+  /** Counts changes that a running handler would have to know about. Parking is not one. */
+  readonly revision: number;
+  /** The application on the other side. */
+  readonly peer?: string | undefined;
+  readonly backlog: Backlog;
+  readonly heldSince?: number | undefined;
+  /** A queue has refused one of its messages, so each send first looks whether it must wait behind that one. */
+  readonly hasBlockedSends?: boolean | undefined;
+  readonly admitted?: Admitted | undefined;
+  readonly ended?:
+    | {
+        readonly at: number;
+        readonly until: number;
+        readonly by: string;
+        readonly error?: ConversationError | undefined;
+      }
+    | undefined;
+}
+
+/** Whether the queue is on. Every batch reads it, so it is stored in many copies. */
+export interface QueueSwitch extends Versioned {
+  readonly type: 'switch';
+  readonly copy: number;
+  readonly on: boolean;
+  /** Goes up each time that the queue is turned on. */
+  readonly epoch: number;
+  readonly changed?:
+    | { readonly at: number; readonly by: string; readonly reason?: string; readonly messageId?: string | undefined }
+    | undefined;
+}
+
+/** The event source mappings that the supervisor stopped, and so may start again. */
+export interface StoppedMappings extends Versioned {
+  readonly type: 'mappings';
+  readonly stopped: readonly string[];
+}
+
+/** The right to sweep the dead queue. Two sweeps at once would hide copies from each other. */
+export interface SweepLease extends Versioned {
+  readonly type: 'sweep';
+  readonly until: number;
+}
+
+/** What the supervisor found when it last invoked the player. */
+export interface PlayerHealth extends Versioned {
+  readonly type: 'player';
+  readonly startError?: Reason | undefined;
+}
+
+/** The most shards that the indexes are known to have had. */
+export interface ShardsInUse extends Versioned {
+  readonly type: 'shards';
+  readonly count: number;
+  /** Where the supervisor's scan for higher shards goes on. */
+  readonly cursor?: string | undefined;
+}
+
+export interface PayloadItem {
+  readonly type: 'payload';
+  readonly key: string;
+  readonly payload: Payload;
+}
+
+/** One place in a conversation's line. */
+export interface BacklogEntry {
+  readonly type: 'backlog-entry';
+  readonly handle: string;
+  readonly position: number;
+  readonly id: string;
+}
+
+export type VersionedItem =
+  MessageItem | ConversationItem | QueueSwitch | StoppedMappings | SweepLease | PlayerHealth | ShardsInUse;
+export type Item = VersionedItem | PayloadItem | BacklogEntry;
+
+/** Running totals, kept in the same transactions as the changes that they count. */
+export interface Counts {
+  readonly dead: number;
+  readonly held: number;
+  readonly parked: number;
+  /** Copies in the SQS dead queue whose message is no longer dead. */
+  readonly staleCopies: number;
+}
+
+export const NO_COUNTS: Counts = { dead: 0, held: 0, parked: 0, staleCopies: 0 };
+
+/** The version of an item that is not in the table. */
+export const UNSAVED = '';
+
+/** The fields that a new item starts with. They are filled in when it is saved. */
+export const FRESH = { version: UNSAVED, updatedAt: 0, outbox: [], supervisorVisits: undefined } as const;

@@ -1,0 +1,75 @@
+/** The number in a retry queue's name: `App_0` to `App_4`. */
+export type RetryQueue = 0 | 1 | 2 | 3 | 4;
+
+/** A queue on which a message can be attempted. */
+export type Rung = 'input' | RetryQueue;
+
+export type RungOrDead = Rung | 'dead';
+
+export interface Ladder {
+  readonly inputAttempts: number;
+  readonly attemptsPerQueue: number;
+  /** The retry queues that exist, in rising order, each with its wait before every attempt. */
+  readonly retryQueues: readonly { readonly queue: RetryQueue; readonly delayMs: number }[];
+  /** Lengthens each wait by a random share of itself, up to this much. 0.2 turns 60 s into 60 to 72 s. */
+  readonly jitter: number;
+}
+
+/** Everything that the rules depend on. The construct and the test kit each make one. */
+export interface Settings {
+  readonly application: string;
+  readonly fifo: boolean;
+  readonly poisonMessages: 'retry' | 'disable-queue';
+  readonly ladder: Ladder;
+  readonly playerTimeoutMs: number;
+  readonly handlerTimeoutMs: number;
+  /** Time that an invocation keeps back, after the last handler's timeout, to commit and send. */
+  readonly commitReserveMs: number;
+  /** How many handlers one invocation runs at a time. */
+  readonly concurrency: number;
+  /** Present when there is an exception-class Lambda. `timeoutMs` is that function's own timeout. */
+  readonly exceptionClass?: { readonly timeoutMs: number };
+  /** How long receipts, discarded messages and ended conversations are remembered. */
+  readonly retentionMs: number;
+  readonly maxChainLength: number;
+  /** How long something may be overdue before the supervisor steps in. */
+  readonly graceMs: number;
+  /** How many partitions of each index are written to. Reads cover `shardsToRead`. */
+  readonly indexShards: number;
+  /** The input queue URL of each application that the stack connected to this one. */
+  readonly connections: Readonly<Record<string, string>>;
+}
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+export const RETRY_QUEUES: readonly RetryQueue[] = [0, 1, 2, 3, 4];
+export const DEFAULT_DELAYS_MS: readonly number[] = [1, 2, 4, 8, 16].map((minutes) => minutes * MINUTE);
+
+export const DEFAULTS = {
+  fifo: false,
+  poisonMessages: 'retry',
+  concurrency: 100,
+  retentionMs: 14 * DAY,
+  maxChainLength: 100,
+  graceMs: MINUTE,
+  indexShards: 16,
+} as const satisfies Partial<Settings>;
+
+export const DEFAULT_PLAYER_TIMEOUT_MS = MINUTE;
+
+/** Shares out a function's timeout. Of 60 s, a handler gets 30 s, and 6 s are kept for the commit. */
+export function timeoutsWithin(functionTimeoutMs: number): Pick<Settings, 'handlerTimeoutMs' | 'commitReserveMs'> {
+  return {
+    handlerTimeoutMs: functionTimeoutMs / 2,
+    commitReserveMs: Math.min(functionTimeoutMs / 10, 10 * SECOND),
+  };
+}
+
+/** The name that people see. A FIFO input queue's real name also ends in `.fifo`. */
+export function queueName(application: string, queue: RungOrDead): string {
+  if (queue === 'input') return application;
+  return queue === 'dead' ? `${application}_DeadQueue` : `${application}_${queue}`;
+}

@@ -1,0 +1,128 @@
+import { appendHistory } from '../lifecycle/history.ts';
+import { about } from '../lifecycle/record.ts';
+import { schedule } from '../lifecycle/tickets.ts';
+import { announce, type RecordChange, type RuleContext, SYSTEM } from '../model/decision.ts';
+import type { FailureKind } from '../model/events.ts';
+import type { MessageRecord, QueueSwitch } from '../model/items.ts';
+import { LIMITS } from '../model/limits.ts';
+import { brief, headline, type Reason } from '../model/reason.ts';
+import { queueName } from '../model/settings.ts';
+import { die } from './endings.ts';
+import { nextRung, waitBefore } from './ladder.ts';
+import { rollbacksOf, turnOff } from './queue-switch.ts';
+
+/** A failure that is the message's own, and so is charged to it. */
+export interface Abort {
+  readonly cause: 'error' | 'rejection' | 'timeout' | 'crash';
+  readonly reason: Reason;
+  readonly retryAfterMs?: number | undefined;
+}
+
+export const CRASH: Abort = {
+  cause: 'crash',
+  reason: {
+    name: 'ProcessCrashed',
+    message:
+      'The process died while this message ran alone: it exited, ran out of memory or time, or left an unhandled rejection.',
+  },
+};
+
+/** What an abort depends on beside the record. */
+export interface AbortInputs {
+  readonly queueSwitch: QueueSwitch;
+  readonly hasBeforeMove: boolean;
+}
+
+/** Charges one attempt, and decides what comes next. */
+export function abort(current: RecordChange, failure: Abort, inputs: AbortInputs, context: RuleContext): RecordChange {
+  const next = nextAttempt(current.message, failure, context);
+  const counted = countAttempt(current, failure, next?.dueAt, context);
+  if (!next) return leaveLadder(counted, failure.cause === 'rejection' ? 'rejected' : 'exhausted', context);
+  return context.settings.poisonMessages === 'disable-queue'
+    ? rollBack(counted, failure, next, inputs.queueSwitch, context)
+    : climb(counted, failure, next, inputs.hasBeforeMove, context);
+}
+
+type NextAttempt = Pick<MessageRecord, 'rung' | 'dueAt'>;
+
+function nextAttempt(message: MessageRecord, failure: Abort, context: RuleContext): NextAttempt | undefined {
+  const { settings, now, random } = context;
+  if (failure.cause === 'rejection') return undefined;
+  const { ladder, poisonMessages } = settings;
+  const rung =
+    poisonMessages === 'disable-queue' ? 'input' : nextRung(ladder, message.rung, message.attemptsOnRung + 1);
+  return rung === undefined ? undefined : { rung, dueAt: now + waitBefore(ladder, rung, random, failure.retryAfterMs) };
+}
+
+function countAttempt(
+  current: RecordChange,
+  { cause, reason }: Abort,
+  nextAttemptAt: number | undefined,
+  context: RuleContext,
+): RecordChange {
+  const { message } = current;
+  const attempts = message.attempts + 1;
+  const counted = appendHistory(
+    {
+      ...message,
+      attempts,
+      error: reason,
+      suspect: cause === 'crash' || cause === 'timeout' ? message.suspect : undefined,
+      uncertain: cause === 'crash' || cause === 'timeout' || message.uncertain,
+    },
+    { type: 'aborted', at: context.now, attempt: attempts, queue: message.rung, error: brief(reason) },
+  );
+  const fields = { ...about(counted, context), error: headline(reason), nextAttemptAt };
+  return { ...current, message: announce(counted, 'Transaction Aborted', fields, context) };
+}
+
+/** COM+'s rule: so many attempts on each queue, and then on to the next. */
+function climb(
+  current: RecordChange,
+  failure: Abort,
+  next: NextAttempt,
+  hasBeforeMove: boolean,
+  context: RuleContext,
+): RecordChange {
+  const { settings, now } = context;
+  const { message } = current;
+  const { rung, dueAt } = next;
+  if (rung === message.rung) return schedule(current, { dueAt, attemptsOnRung: message.attemptsOnRung + 1 }, context);
+
+  const moved = announce(
+    appendHistory(message, { type: 'moved', at: now, from: message.rung, to: rung }),
+    'Message Moved',
+    { ...about(message, context), to: queueName(settings.application, rung), error: headline(failure.reason) },
+    context,
+  );
+  // The hook is a step of its own, so that the abort is safely stored before any more user code runs.
+  const pendingHook = hasBeforeMove
+    ? ({ type: 'beforeMove', from: message.rung, tries: 0, dueAt: now } as const)
+    : undefined;
+  return schedule({ ...current, message: moved }, { rung, attemptsOnRung: 0, dueAt, pendingHook }, context);
+}
+
+/** Service Broker's rule: the message stays where it is, and its fifth rollback turns the queue off. */
+function rollBack(
+  current: RecordChange,
+  failure: Abort,
+  retry: NextAttempt,
+  queueSwitch: QueueSwitch,
+  context: RuleContext,
+): RecordChange {
+  const rollbacks = rollbacksOf(current.message, queueSwitch) + 1;
+  const next = schedule(current, { ...retry, attemptsOnRung: rollbacks, epoch: queueSwitch.epoch }, context);
+  if (rollbacks < LIMITS.rollbacksBeforeDisabling || !queueSwitch.on) return next;
+
+  const { from: _, ...culprit } = about(next.message, context);
+  const reason = `One message was rolled back ${rollbacks} times.`;
+  const command = { ...culprit, error: headline(failure.reason), by: SYSTEM, reason };
+  return { ...next, others: [turnOff(queueSwitch, command, context)] };
+}
+
+function leaveLadder(current: RecordChange, outcome: FailureKind, context: RuleContext): RecordChange {
+  // A rejection after a timeout may only mean that the attempt which timed out went through.
+  const kind = current.message.uncertain ? 'outcome-unknown' : outcome;
+  if (!context.settings.exceptionClass) return die(current, kind, {}, context);
+  return schedule(current, { pendingHook: { type: 'compensate', kind, tries: 0, dueAt: context.now } }, context);
+}

@@ -1,0 +1,78 @@
+import { leaveBacklog } from '../conversation/backlog.ts';
+import { appendHistory } from '../lifecycle/history.ts';
+import { about } from '../lifecycle/record.ts';
+import {
+  announce,
+  type ItemChanges,
+  type RecordChange,
+  type RuleContext,
+  SYSTEM,
+  withEffects,
+} from '../model/decision.ts';
+import type { DeathKind } from '../model/events.ts';
+import type { MessageRecord, Outcome, Receipt } from '../model/items.ts';
+import { headline, type Reason } from '../model/reason.ts';
+import { queueName } from '../model/settings.ts';
+
+const AT_REST = { claim: undefined, pendingHook: undefined, ticketId: undefined } as const;
+
+/** The last attempt's error. A message can lack one, having been moved or imported before any attempt. */
+export const lastErrorOf = (record: MessageRecord): Reason =>
+  record.error ?? { name: 'Error', message: 'No attempt has failed.' };
+
+/** Sends a message to the dead queue. It keeps its place in line, so its conversation stays held. */
+export function die(
+  current: RecordChange,
+  kind: DeathKind,
+  cause: { error?: Reason; hookError?: Reason },
+  context: RuleContext,
+): RecordChange {
+  const { hookError, error = lastErrorOf(current.message) } = cause;
+  const dead = appendHistory(
+    { ...current.message, ...AT_REST, status: 'dead', deathKind: kind, closedAt: context.now, error, hookError },
+    { type: 'died', at: context.now, kind },
+  );
+  const fields = {
+    ...about(current.message, context),
+    to: queueName(context.settings.application, 'dead'),
+    kind,
+    error: headline(error),
+    hookError: hookError && headline(hookError),
+  };
+  const announced = announce(dead, 'Message Dead Lettered', fields, context);
+  return { ...current, message: withEffects(announced, { type: 'dead-copy', id: context.token }) };
+}
+
+/** Closes a record for good, and lets the next message of its conversation have its turn. */
+export function finish(current: RecordChange, status: Outcome, { now }: RuleContext): RecordChange {
+  const { message, conversation } = current;
+  return {
+    ...current,
+    message: { ...message, ...AT_REST, status, closedAt: now, position: undefined },
+    conversation:
+      conversation && message.position !== undefined ? leaveBacklog(conversation, message.position) : conversation,
+  };
+}
+
+/** Removes a message on somebody's order. It stays readable and replayable for the retention period. */
+export function discard(
+  current: RecordChange,
+  command: { by: string; reason: string },
+  context: RuleContext,
+): RecordChange {
+  const noted = appendHistory(current.message, { type: 'discarded', at: context.now, ...command });
+  const message = announce(noted, 'Message Discarded', { ...about(current.message, context), ...command }, context);
+  return finish({ ...current, message }, 'discarded', context);
+}
+
+export const discardAsEnded = (current: RecordChange, context: RuleContext): RecordChange =>
+  discard(current, { by: current.conversation?.ended?.by ?? SYSTEM, reason: 'Its conversation has ended.' }, context);
+
+/** Shrinks a finished record to its receipt. Its payloads go with it. */
+export function toReceipt(finished: RecordChange, status: Outcome): ItemChanges {
+  const { id, version, updatedAt, outbox, conversation, history, payload, original = payload } = finished.message;
+  const { fingerprint = original.digest } = finished.message;
+  const kept = { id, version, updatedAt, outbox, conversation, history, fingerprint };
+  const receipt: Receipt = { type: 'receipt', status, ...kept };
+  return { ...finished, message: receipt };
+}

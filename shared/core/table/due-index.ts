@@ -1,0 +1,14 @@
+import { nextStepAt } from '../lifecycle/record.ts';
+import type { VersionedItem } from '../model/items.ts';
+import type { Settings } from '../model/settings.ts';
+import { HOUR } from '../model/settings.ts';
+
+/** When the supervisor should look at an item, if nobody has changed it by then. */
+export function supervisorDueAt(item: VersionedItem, settings: Settings): number | undefined {
+  const patience = Math.min(settings.graceMs * 2 ** (item.supervisorVisits ?? 0), HOUR);
+  if (item.outbox.length > 0 || (item.type === 'conversation' && item.backlog.releasing))
+    return item.updatedAt + patience;
+  if (item.type !== 'record' || item.status === 'parked' || item.status === 'dead') return undefined;
+  if (item.status !== 'waiting') return (item.closedAt ?? item.updatedAt) + settings.retentionMs;
+  return Math.max(item.updatedAt, nextStepAt(item), item.claim?.until ?? 0) + patience;
+}

@@ -1,0 +1,213 @@
+import type { Origin, Payload } from '../message/message.ts';
+import { UnknownFormatError } from '../model/errors.ts';
+import type {
+  Admitted,
+  Backlog,
+  BacklogEntry,
+  Claim,
+  ConversationItem,
+  Destination,
+  Effect,
+  HistoryEntry,
+  Item,
+  MessageRecord,
+  PayloadItem,
+  PayloadRef,
+  PendingHook,
+  PlayerHealth,
+  QueueSwitch,
+  Receipt,
+  ShardsInUse,
+  StoppedMappings,
+  SweepLease,
+  Ticket,
+} from '../model/items.ts';
+import type { Reason } from '../model/reason.ts';
+import { type Codec, fields, listOf } from './codec.ts';
+import type { ConversationSummary, IndexedStatus, MessageSummary, Summaries } from './status-index.ts';
+
+// The names on the right are the stored format, and never change. Those on the left are the code's, and may.
+
+/** On every item, so that code from before a change of format stops instead of misreading it. */
+export const FORMAT_VERSION = 1;
+
+const reason: Codec<Reason> = fields<Reason>({
+  name: 'name',
+  code: 'code',
+  message: 'message',
+  stack: 'stack',
+  cause: ['cause', { encode: (cause) => reason.encode(cause), decode: (cause) => reason.decode(cause) }],
+});
+
+/** An attribute is stored as Lambda presents it. */
+const PAYLOAD = { body: 'body', attributes: 'attributes' } as const;
+const PAYLOAD_REF = { key: 'key', large: 'large', digest: 'digest' } as const;
+const DESTINATION = { queueUrl: 'queueUrl', conversation: 'conversation' } as const;
+
+const effect = fields<Effect>({
+  type: 'type',
+  // An event is stored as it is published.
+  event: 'event',
+  ticket: ['ticket', fields<Ticket>({ id: 'id', conversation: 'conversation', ticketId: 'turn' })],
+  rung: 'rung',
+  dueAt: 'dueAt',
+  id: 'id',
+  to: ['to', fields<Destination>(DESTINATION)],
+  payload: ['payload', fields<Payload | PayloadRef>({ ...PAYLOAD, ...PAYLOAD_REF })],
+  key: 'key',
+});
+
+const VERSIONED = {
+  type: 'type',
+  version: 'version',
+  updatedAt: 'updatedAt',
+  outbox: ['outbox', listOf(effect)],
+  supervisorVisits: 'nudges',
+} as const;
+
+const historyEntry = fields<HistoryEntry>({
+  type: 'type',
+  at: 'at',
+  attempt: 'attempt',
+  queue: 'queue',
+  error: ['error', reason],
+  from: 'from',
+  to: 'to',
+  by: 'by',
+  hook: 'hook',
+  kind: 'kind',
+  reason: 'reason',
+  entries: 'entries',
+});
+
+const MESSAGE = {
+  ...VERSIONED,
+  id: 'id',
+  status: 'status',
+  fingerprint: 'fingerprint',
+  conversation: 'conversation',
+  history: ['history', listOf(historyEntry)],
+} as const;
+
+const record = fields<MessageRecord>({
+  ...MESSAGE,
+  origin: [
+    'origin',
+    fields<Origin>({ sqsMessageId: 'sqsMessageId', sender: 'sender', sentAt: 'sentAt', sequence: 'sequence' }),
+  ],
+  component: 'component',
+  position: 'position',
+  payload: ['payload', fields<PayloadRef>(PAYLOAD_REF)],
+  original: ['original', fields<PayloadRef>(PAYLOAD_REF)],
+  destination: ['destination', fields<Destination & { id: string }>({ ...DESTINATION, id: 'id' })],
+  rung: 'rung',
+  attempts: 'attempts',
+  attemptsOnRung: 'attemptsOnRung',
+  epoch: 'epoch',
+  dueAt: 'dueAt',
+  pendingHook: [
+    'errand',
+    fields<PendingHook>({ type: 'type', tries: 'tries', dueAt: 'dueAt', from: 'from', kind: 'kind' }),
+  ],
+  ticketId: 'turn',
+  claim: ['claim', fields<Claim>({ token: 'token', until: 'until', alone: 'alone' })],
+  suspect: 'suspect',
+  uncertain: 'uncertain',
+  error: ['error', reason],
+  hookError: ['hookError', reason],
+  deathKind: 'deathKind',
+  closedAt: 'closedAt',
+  resentAs: 'resentAs',
+});
+
+const backlog = fields<Backlog>({
+  head: 'head',
+  tail: 'tail',
+  length: 'length',
+  abandonedBefore: 'abandonedBefore',
+  releasing: 'releasing',
+});
+
+const conversation = fields<ConversationItem>({
+  ...VERSIONED,
+  handle: 'handle',
+  state: 'state',
+  revision: 'revision',
+  peer: 'peer',
+  backlog: ['line', backlog],
+  heldSince: 'heldSince',
+  hasBlockedSends: 'hasSidings',
+  admitted: [
+    'admitted',
+    fields<Admitted>({ sqsMessageId: 'sqsMessageId', sequence: 'sequence', sentAt: 'sentAt', recent: 'recent' }),
+  ],
+  // Its error is stored as it is published.
+  ended: ['ended', fields<ConversationItem['ended']>({ at: 'at', until: 'until', by: 'by', error: 'error' })],
+});
+
+const queueSwitch = fields<QueueSwitch>({
+  ...VERSIONED,
+  copy: 'copy',
+  on: 'on',
+  epoch: 'epoch',
+  changed: [
+    'changed',
+    fields<QueueSwitch['changed']>({ at: 'at', by: 'by', reason: 'reason', messageId: 'messageId' }),
+  ],
+});
+
+const ITEMS: { readonly [Type in Item['type']]: readonly [storedType: string, Codec<Extract<Item, { type: Type }>>] } =
+  {
+    receipt: ['receipt', fields<Receipt>(MESSAGE)],
+    record: ['record', record],
+    payload: [
+      'payload',
+      fields<PayloadItem>({ type: 'type', key: 'key', payload: ['payload', fields<Payload>(PAYLOAD)] }),
+    ],
+    conversation: ['conversation', conversation],
+    'backlog-entry': ['slot', fields<BacklogEntry>({ type: 'type', handle: 'handle', position: 'position', id: 'id' })],
+    switch: ['switch', queueSwitch],
+    mappings: ['mappings', fields<StoppedMappings>({ ...VERSIONED, stopped: 'stopped' })],
+    sweep: ['sweep', fields<SweepLease>({ ...VERSIONED, until: 'until' })],
+    player: ['player', fields<PlayerHealth>({ ...VERSIONED, startError: ['startError', reason] })],
+    shards: ['shards', fields<ShardsInUse>({ ...VERSIONED, count: 'count', cursor: 'cursor' })],
+  };
+
+const BY_STORED_TYPE = new Map(
+  Object.entries(ITEMS).map(([type, [storedType, codec]]) => [storedType, { type, codec }]),
+);
+
+export function encodeItem(item: Item): string {
+  const [type, codec]: readonly [string, Codec<Item>] = ITEMS[item.type];
+  return JSON.stringify(Object.assign(codec.encode(item), { type }));
+}
+
+export function decodeItem(data: string): Item {
+  const stored = JSON.parse(data);
+  const known = BY_STORED_TYPE.get(stored.type);
+  if (!known) throw new UnknownFormatError(`An item has the unknown type ${stored.type}. Upgrade sqs-antidote.`);
+  return Object.assign(known.codec.decode(stored), { type: known.type }) as Item;
+}
+
+const summary = fields<MessageSummary | ConversationSummary>({
+  id: 'id',
+  status: 'status',
+  rung: 'rung',
+  attempts: 'attempts',
+  sentAt: 'sentAt',
+  lastAt: 'lastAt',
+  dueAt: 'dueAt',
+  waitingSince: 'waitingSince',
+  component: 'component',
+  conversation: 'conversation',
+  kind: 'kind',
+  error: ['error', reason],
+  handle: 'handle',
+  since: 'since',
+  length: 'length',
+});
+
+export const encodeSummary = (given: Summaries[IndexedStatus]): string => JSON.stringify(summary.encode(given));
+
+export const decodeSummary = <Status extends IndexedStatus>(data: string) =>
+  summary.decode(JSON.parse(data)) as Summaries[Status];

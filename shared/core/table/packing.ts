@@ -1,0 +1,73 @@
+import { NO_COUNTS } from '../model/items.ts';
+import { DYNAMODB } from '../model/limits.ts';
+import { type Changes, isZero, sum } from './changes.ts';
+import { addressOf } from './keys.ts';
+import type { Action } from './transaction.ts';
+import { weightOf } from './values.ts';
+import { WriteSet } from './writes.ts';
+
+/** One message's part of a shared transaction. */
+export interface TransactionPart {
+  readonly changes: Changes;
+  /** A transaction that it was in has been refused whole, so it now gets one of its own. */
+  alone?: boolean;
+}
+
+// Sizes are estimates.
+const ROOM_BYTES = DYNAMODB.maxTransactionBytes * 0.75;
+
+/**
+ * Packs shares into transactions that can go at the same time. A share that touches an item which an
+ * earlier one touches has to wait, since a transaction may name an item only once.
+ */
+export function pack<S extends TransactionPart>(parts: readonly S[]): { transactions: S[][]; waiting: S[] } {
+  const transactions: S[][] = [];
+  const waiting: S[] = [];
+  const touched = new Set<string>();
+  const written = new WriteSet(parts.flatMap(({ changes }) => changes.writes));
+  // The running totals take one action, but the happy path has none, and so fits 50 messages and not 49.
+  const roomForActions = DYNAMODB.maxActions - (parts.every(({ changes }) => isZero(changes.counts)) ? 0 : 1);
+  let open: { parts: S[]; actions: number; bytes: number } | undefined;
+
+  for (const part of parts) {
+    const { actions: own, writes } = part.changes;
+    const addresses = own.map((action) => addressOf(action.type === 'put' ? action.row.key : action.key));
+    if (
+      addresses.some((address) => touched.has(address)) ||
+      writes.some((write) => (part.alone ? written.mayHave(write) : written.has(write)))
+    ) {
+      waiting.push(part);
+      continue;
+    }
+    for (const address of addresses) touched.add(address);
+    for (const write of writes) written.add(write);
+
+    if (part.alone || isCheaperAlone(part.changes)) {
+      transactions.push([part]);
+      continue;
+    }
+    const actions = own.length + writes.length;
+    const bytes = weightOf(own.map((action) => action.type === 'put' && action.row.data)) + weightOf(writes);
+    if (!open || open.actions + actions > roomForActions || open.bytes + bytes > ROOM_BYTES) {
+      open = { parts: [], actions: 0, bytes: 0 };
+      transactions.push(open.parts);
+    }
+    open.parts.push(part);
+    open.actions += actions;
+    open.bytes += bytes;
+  }
+  return { transactions, waiting };
+}
+
+/** A first delivery that staged nothing is one plain put, which costs half of what a transaction does. */
+const isCheaperAlone = ({ actions, writes, counts, kind }: Changes) =>
+  kind === 'first-commit' && actions.length === 1 && writes.length === 0 && isZero(counts);
+
+export function actionsOf(parts: readonly TransactionPart[]): Action[] {
+  const actions = parts.flatMap(({ changes }): Action[] => [
+    ...changes.actions,
+    ...changes.writes.map((write) => ({ type: 'write', write }) as const),
+  ]);
+  const by = parts.reduce((counts, { changes }) => sum(counts, changes.counts), NO_COUNTS);
+  return isZero(by) ? actions : [...actions, { type: 'count', by }];
+}

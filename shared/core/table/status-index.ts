@@ -1,0 +1,89 @@
+import { lastCommandOf } from '../lifecycle/history.ts';
+import type { DeathKind } from '../model/events.ts';
+import type { MessageRecord, VersionedItem } from '../model/items.ts';
+import type { Reason } from '../model/reason.ts';
+import { brief } from '../model/reason.ts';
+import type { Rung } from '../model/settings.ts';
+import { padded } from './keys.ts';
+
+/** What the shelf index knows about a record: enough to list, filter and group without reading it. */
+export interface MessageSummary {
+  readonly id: string;
+  readonly status: MessageRecord['status'];
+  readonly rung: Rung;
+  readonly attempts: number;
+  readonly sentAt: number;
+  /** When it last failed, moved or ended. */
+  readonly lastAt: number;
+  readonly dueAt?: number | undefined;
+  /** While it is waiting: since its first failure, or since an operator last moved it. */
+  readonly waitingSince?: number | undefined;
+  readonly component?: string | undefined;
+  readonly conversation?: string | undefined;
+  readonly kind?: DeathKind | undefined;
+  readonly error?: Reason | undefined;
+}
+
+export interface ConversationSummary {
+  readonly handle: string;
+  readonly since: number;
+  /** Its unfinished messages, the one that holds it included. */
+  readonly length: number;
+}
+
+/** The lists that an operator can ask for, and what each one holds. */
+export interface Summaries {
+  waiting: MessageSummary;
+  parked: MessageSummary;
+  dead: MessageSummary;
+  discarded: MessageSummary;
+  compensated: MessageSummary;
+  held: ConversationSummary;
+  ended: ConversationSummary;
+}
+
+export type IndexedStatus = keyof Summaries;
+
+export interface StatusEntry<S extends IndexedStatus = IndexedStatus> {
+  /** Sorts messages by when they were sent, and conversations by when they were held or ended. */
+  readonly sortKey: string;
+  readonly summary: Summaries[S];
+}
+
+/** The start of the `order` of everything at `time`. */
+export const sortKeyAt = (time: number): string => padded(Math.max(Math.floor(time), 0));
+
+export function summaryOf(record: MessageRecord): MessageSummary {
+  const { id, status, rung, attempts, component, conversation, origin } = record;
+  return {
+    id,
+    status,
+    rung,
+    attempts,
+    sentAt: origin.sentAt,
+    lastAt: record.history.at(-1)?.at ?? origin.sentAt,
+    dueAt: status === 'waiting' ? record.dueAt : undefined,
+    waitingSince:
+      status === 'waiting' ? (lastCommandOf(record)?.at ?? record.history[0]?.at ?? record.updatedAt) : undefined,
+    component,
+    conversation,
+    kind: record.deathKind,
+    error: record.error && brief(record.error),
+  };
+}
+
+export function statusEntryOf(item: VersionedItem): (StatusEntry & { status: IndexedStatus }) | undefined {
+  if (item.type === 'conversation') {
+    const since = item.heldSince ?? item.ended?.at;
+    if (since === undefined) return undefined;
+    const summary = { handle: item.handle, since, length: item.backlog.length };
+    return {
+      status: item.heldSince === undefined ? 'ended' : 'held',
+      sortKey: `${sortKeyAt(since)} ${item.handle}`,
+      summary,
+    };
+  }
+  if (item.type !== 'record' || item.status === 'committed') return undefined;
+  const sortKey = `${sortKeyAt(item.origin.sentAt)} ${padded(item.origin.sequence ?? '', 20)} ${item.id}`;
+  return { status: item.status, sortKey, summary: summaryOf(item) };
+}

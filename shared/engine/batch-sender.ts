@@ -1,0 +1,87 @@
+import { sizeOf } from '../core/message/message.ts';
+import { chunked } from '../core/model/chunked.ts';
+import type { Announcement } from '../core/model/events.ts';
+import { EVENTBRIDGE, SQS } from '../core/model/limits.ts';
+import { reasonFor } from '../core/model/reason.ts';
+import type { Ports, Queue, SendEntry, SendResult } from '../ports.ts';
+import { gather, type Request } from './gather.ts';
+import { backoff, mayRetry, type Timing } from './retries.ts';
+
+/** Sends parcels in as few SQS calls as its limits allow, and tries the entries that fail again. */
+export function messageSender(
+  ports: Timing & Pick<Ports, 'queues'>,
+): (queue: Queue, entry: SendEntry) => Promise<SendResult> {
+  const senders = new Map<string, (entry: SendEntry) => Promise<SendResult>>();
+  return (queue, entry) => {
+    const name = typeof queue === 'object' ? queue.url : String(queue);
+    const sender = senders.get(name) ?? batching(ports, intoSqsBatches, (entries) => ports.queues.send(queue, entries));
+    senders.set(name, sender);
+    return sender(entry);
+  };
+}
+
+/** The same for events. Ours are a few kilobytes at most, so only their number limits a call. */
+export function eventSender(ports: Timing & Pick<Ports, 'bus'>): (event: Announcement) => Promise<SendResult> {
+  return batching<Announcement>(
+    ports,
+    (requests) => chunked(requests, EVENTBRIDGE.maxBatch),
+    (events) => ports.bus.publish(events),
+  );
+}
+
+function batching<Entry>(
+  ports: Timing,
+  split: (requests: Request<Entry, SendResult>[]) => Request<Entry, SendResult>[][],
+  call: (entries: Entry[]) => Promise<SendResult[]>,
+): (entry: Entry) => Promise<SendResult> {
+  const serve = async (batch: Request<Entry, SendResult>[]) => {
+    const results = await resultsOf(
+      batch.map(({ input }) => input),
+      call,
+      ports,
+    );
+    for (const [index, result] of results.entries()) batch[index]?.resolve(result);
+  };
+  return gather(
+    (flush) => ports.clock.after(0, flush),
+    async (requests) => void (await Promise.all(split(requests).map(serve))),
+  );
+}
+
+/** Makes one batch call, and then more with only the entries that failed. */
+async function resultsOf<Entry>(
+  entries: Entry[],
+  call: (entries: Entry[]) => Promise<SendResult[]>,
+  ports: Timing,
+  tries = 1,
+): Promise<SendResult[]> {
+  const results = await call(entries).catch((error: unknown) =>
+    entries.map((): SendResult => ({ status: 'failed', reason: reasonFor(error) })),
+  );
+  // One bad entry can get a whole call refused, and the others must not pay for it.
+  if (entries.length > 1 && results.every(({ status }) => status === 'refused')) {
+    return (await Promise.all(entries.map((entry) => resultsOf([entry], call, ports, tries)))).flat();
+  }
+  const failed = entries.filter((_, index) => results[index]?.status === 'failed');
+  if (failed.length === 0 || !mayRetry(ports, tries)) return results;
+  await backoff(ports, tries);
+  const retried = await resultsOf(failed, call, ports, tries + 1);
+  return results.map((result) => (result.status === 'failed' ? (retried.shift() ?? result) : result));
+}
+
+function intoSqsBatches<R extends { input: SendEntry }>(requests: R[]): R[][] {
+  const batches: R[][] = [];
+  let batch: R[] = [];
+  let bytes = 0;
+  for (const request of requests) {
+    const size = sizeOf(request.input.payload);
+    if (batch.length === 0 || batch.length === SQS.maxBatch || bytes + size > SQS.maxBytes) {
+      batch = [];
+      bytes = 0;
+      batches.push(batch);
+    }
+    batch.push(request);
+    bytes += size;
+  }
+  return batches;
+}

@@ -1,0 +1,222 @@
+import { blankConversation } from '../core/conversation/backlog.ts';
+import type { Payload } from '../core/message/message.ts';
+import type { Decision, MessageState, NewPayload, RuleContext } from '../core/model/decision.ts';
+import type {
+  ConversationItem,
+  Item,
+  MessageItem,
+  PayloadRef,
+  QueueSwitch,
+  VersionedItem,
+} from '../core/model/items.ts';
+import { blankSwitch, MASTER_COPY } from '../core/retry/queue-switch.ts';
+import { changesOf, itemsOf, payloadsOf, refersTo } from '../core/table/changes.ts';
+import { addressOf, type Key, keyOf, keys } from '../core/table/keys.ts';
+import type { CommitOutcome, HandlerRun } from './committer.ts';
+import type { Engine } from './engine.ts';
+import { InfrastructureError } from './faults.ts';
+import { memoizeLast } from './memoize.ts';
+import { reportCommit } from './report.ts';
+import { backoff, TRIES, withRetries } from './retries.ts';
+
+/** A message, a conversation, or a message and the conversation that it is thought to be in. */
+export interface Subject {
+  readonly id?: string | undefined;
+  readonly conversation?: string | undefined;
+}
+
+export type ChangeOutcome = CommitOutcome | { readonly status: 'unneeded' };
+
+type SettledOutcome = Exclude<ChangeOutcome, { status: 'conflict' }>;
+
+export type StateRule = (state: MessageState, context: RuleContext) => Decision | undefined;
+
+const MAX_CONFLICTS = 25;
+
+/**
+ * The items that one line of work has read, kept up to date with its own commits. They may be stale,
+ * which is safe: every commit names the versions that it was decided on.
+ */
+export class UnitOfWork {
+  readonly engine: Engine;
+  readonly #items = new Map<string, Item | undefined>();
+  readonly #unflushed = new Map<string, Key>();
+  // Each message is looked up some twenty times, and a new key would have to be hashed anew.
+  readonly #messageKey = memoizeLast(keys.message);
+  readonly #conversationKey = memoizeLast(keys.conversation);
+
+  constructor(engine: Engine) {
+    this.engine = engine;
+  }
+
+  /** Reads those of the keys that have not been read yet. */
+  load(wanted: readonly Key[]): Promise<void> {
+    return this.reload(this.#unread(wanted));
+  }
+
+  async reload(wanted: readonly Key[]): Promise<void> {
+    if (wanted.length === 0) return;
+    const found = await this.engine.read(wanted);
+    for (const key of wanted) this.#keep(key, found.get(addressOf(key)));
+  }
+
+  /** Reads a subject's items. A message that has an item belongs to the conversation that the item names. */
+  async loadState(subject: Subject): Promise<MessageState> {
+    const unread = () => this.#unread(this.keysOf(subject));
+    while (unread().length > 0) await this.reload(unread());
+    return this.state(subject);
+  }
+
+  keysOf(subject: Subject): Key[] {
+    const handle = this.#handleOf(subject);
+    const found: Key[] = subject.id === undefined ? [] : [this.#messageKey(subject.id)];
+    if (handle !== undefined) found.push(this.#conversationKey(handle));
+    return found;
+  }
+
+  state(subject: Subject): MessageState {
+    const handle = this.#handleOf(subject);
+    return {
+      message: this.message(subject.id),
+      conversation: handle === undefined ? undefined : this.conversation(handle),
+    };
+  }
+
+  item<T extends Item>(key: Key<T>): Extract<T, VersionedItem> | undefined {
+    const item = this.#items.get(addressOf(key));
+    return item && 'version' in item ? (item as Extract<T, VersionedItem>) : undefined;
+  }
+
+  message(id: string | undefined): MessageItem | undefined {
+    return id === undefined ? undefined : this.item(this.#messageKey(id));
+  }
+
+  conversation(handle: string): ConversationItem {
+    return this.item(this.#conversationKey(handle)) ?? blankConversation(handle);
+  }
+
+  queueSwitch(copy = MASTER_COPY): QueueSwitch {
+    return this.item(keys.switch(copy)) ?? blankSwitch(copy);
+  }
+
+  /** The items that this view has written effects to, and not yet seen cleared. */
+  unflushed(): Key[] {
+    for (const [address, key] of this.#unflushed) if (!this.item(key)?.outbox.length) this.#unflushed.delete(address);
+    return [...this.#unflushed.values()];
+  }
+
+  /**
+   * Reads a payload that an item refers to. It resolves to nothing when the item has let go of it since it was read,
+   * as a message does by committing. The view then has the item as it is now, and the caller starts over.
+   */
+  async payload(owner: Key, ref: PayloadRef): Promise<Payload | undefined> {
+    // The two change in one transaction, but a read that meets it may see either change first.
+    for (let tries = 1; tries < TRIES; tries++) {
+      const payload = await this.#fetch(ref);
+      if (payload) return payload;
+      this.forget([keys.payload(ref.key)]);
+      await this.reload([owner]);
+      if (!refersTo(this.item(owner), ref)) return undefined;
+      await backoff(this.engine.ports, tries);
+    }
+    throw new InfrastructureError(`The payload ${ref.key} has been deleted.`);
+  }
+
+  /** Lets go of items, so that a long run of work holds no more than a short one. */
+  forget(unwanted: readonly Key[]): void {
+    for (const key of unwanted) this.#items.delete(addressOf(key));
+  }
+
+  /** Decides about a message or conversation, and commits. When the table has moved on, it reads and decides again. */
+  change(subject: Subject, rule: StateRule, run?: HandlerRun): Promise<SettledOutcome> {
+    return this.#untilNoConflict(() => this.changeOnce(subject, rule, run));
+  }
+
+  /** The same for one item of any kind, which it reads first if need be. */
+  async update<T extends Item>(
+    key: Key<T>,
+    rule: (item: Extract<T, VersionedItem> | undefined, context: RuleContext) => Decision | undefined,
+  ): Promise<SettledOutcome> {
+    await this.load([key]);
+    return this.#untilNoConflict(() => this.#commit((context) => rule(this.item(key), context), [key]));
+  }
+
+  /** Decides and commits once. After a conflict, the items are as they are now. */
+  async changeOnce(subject: Subject, rule: StateRule, run?: HandlerRun): Promise<ChangeOutcome> {
+    const outcome = await this.#commit((context) => rule(this.state(subject), context), this.keysOf(subject), run);
+    if (outcome.status === 'conflict') await this.loadState(subject);
+    return outcome;
+  }
+
+  async #untilNoConflict(commit: () => Promise<ChangeOutcome>): Promise<SettledOutcome> {
+    for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
+      // The first conflicts are usually with our own batch, which needs no pause.
+      if (conflicts > 3) await backoff(this.engine.ports, 1);
+      const outcome = await commit();
+      if (outcome.status !== 'conflict') return outcome;
+    }
+    throw new InfrastructureError('An item keeps changing between our read and our commit.');
+  }
+
+  /** `inputs` are the items that the rule reads. A conflict has them read again. */
+  async #commit(
+    rule: (context: RuleContext) => Decision | undefined,
+    inputs: readonly Key[],
+    run?: HandlerRun,
+  ): Promise<ChangeOutcome> {
+    const { ports, committer } = this.engine;
+    const context = this.engine.ruleContext();
+    const decision = rule(context);
+    if (!decision) return { status: 'unneeded' };
+
+    const changes = changesOf(decision, (key) => this.item(key), context);
+    const blobs = payloadsOf(decision).filter(({ ref }) => ref.large);
+    if (blobs.length > 0)
+      await Promise.all(blobs.map(({ ref, payload }) => withRetries(ports, () => ports.blobs.put(ref.key, payload))));
+    const outcome = await committer.commit({ changes, run });
+    const touched = itemsOf(decision).map(keyOf);
+
+    if (outcome.status === 'committed') {
+      for (const item of changes.saved) this.#keep(keyOf(item), item);
+    } else if (outcome.status === 'conflict') {
+      await this.reload([...touched, ...inputs]);
+    }
+    // A commit whose answer was lost conflicts with itself when it is tried again.
+    if (outcome.status !== 'committed' && !touched.some((key) => this.item(key)?.version === context.token)) {
+      await this.#dropUnused(blobs, touched);
+      return outcome;
+    }
+    for (const key of touched) if (this.item(key)?.outbox.length) this.#unflushed.set(addressOf(key), key);
+    reportCommit(ports.monitor, changes);
+    return { status: 'committed' };
+  }
+
+  async #fetch(ref: PayloadRef): Promise<Payload | undefined> {
+    const { ports } = this.engine;
+    if (ref.large) return withRetries(ports, () => ports.blobs.get(ref.key));
+    const key = keys.payload(ref.key);
+    await this.load([key]);
+    const item = this.#items.get(addressOf(key));
+    return item?.type === 'payload' ? item.payload : undefined;
+  }
+
+  async #dropUnused(blobs: readonly NewPayload[], owners: readonly Key[]): Promise<void> {
+    const unused = blobs.filter(
+      ({ ref, reusable }) => !reusable && !owners.some((key) => refersTo(this.item(key), ref)),
+    );
+    await Promise.allSettled(unused.map(({ ref }) => this.engine.ports.blobs.delete(ref.key)));
+  }
+
+  #unread(wanted: readonly Key[]): Key[] {
+    return wanted.filter((key) => !this.#items.has(addressOf(key)));
+  }
+
+  #keep(key: Key, item: Item | undefined): void {
+    this.#items.set(addressOf(key), item);
+  }
+
+  #handleOf({ id, conversation }: Subject): string | undefined {
+    const message = this.message(id);
+    return message ? message.conversation : conversation;
+  }
+}

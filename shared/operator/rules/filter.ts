@@ -1,0 +1,111 @@
+import { InvalidInputError } from '../../core/model/errors.ts';
+import type { DeathKind } from '../../core/model/events.ts';
+import { queueName, RETRY_QUEUES, type RungOrDead } from '../../core/model/settings.ts';
+import { type MessageSummary, sortKeyAt } from '../../core/table/status-index.ts';
+import { causeOf } from './cause.ts';
+
+/** Committed messages are not among them. Those can be found only by id. */
+export const LISTED_STATUSES = ['dead', 'waiting', 'parked', 'discarded', 'compensated'] as const;
+
+export type ListedStatus = (typeof LISTED_STATUSES)[number];
+
+export const DEATH_KINDS = [
+  'rejected',
+  'exhausted',
+  'outcome-unknown',
+  'unplayable',
+  'hook-failed',
+  'undeliverable',
+  'imported',
+  'id-conflict',
+  'out-of-order',
+] as const satisfies readonly DeathKind[];
+
+/** Playing one of these may repeat a commit, so a replay takes it only by its id or by its kind. */
+export const isReplayedOnlyIfAsked = (kind: DeathKind | undefined): boolean =>
+  kind === 'id-conflict' || kind === 'out-of-order';
+
+/** A message must meet every condition that is given. It is plain JSON, so it can live in a URL. */
+export interface MessageFilter {
+  /** By default, what `queue` implies. With neither, a look sees the dead and the waiting, and an order only the dead. */
+  readonly status?: ListedStatus | readonly ListedStatus[] | undefined;
+  readonly queue?: RungOrDead | undefined;
+  readonly component?: string | undefined;
+  readonly conversation?: string | undefined;
+  readonly kind?: DeathKind | undefined;
+  /** Text in the last error's name or the first 300 characters of its message, in any case. */
+  readonly error?: string | undefined;
+  /** Words that must each be in the id, component, conversation or error, in any case. Bodies are not searched. */
+  readonly search?: string | undefined;
+  /** A group's `key`. */
+  readonly cause?: string | undefined;
+  /** Inclusive, in milliseconds since 1970. */
+  readonly sentAfter?: number | undefined;
+  readonly sentBefore?: number | undefined;
+}
+
+/** The shelves that a filter's messages can be on. */
+export function statusesOf(filter: MessageFilter, purpose: 'query' | 'command'): ListedStatus[] {
+  const { status = [], queue, conversation } = filter;
+  const given = [...new Set([status].flat())];
+  const unknown = given.find((name) => !LISTED_STATUSES.includes(name));
+  if (unknown !== undefined) {
+    throw new InvalidInputError(`${JSON.stringify(unknown)} is not a status. Use ${LISTED_STATUSES.join(', ')}.`);
+  }
+  if (given.length > 0) return given;
+  if (queue !== undefined) return [queue === 'dead' ? 'dead' : 'waiting'];
+  if (purpose === 'command') return ['dead'];
+  return conversation === undefined ? ['dead', 'waiting'] : ['dead', 'waiting', 'parked'];
+}
+
+/** The part of a shelf that a filter's messages can be in. */
+export const rangeOf = ({ sentAfter, sentBefore }: MessageFilter) => ({
+  from: sentAfter === undefined ? undefined : sortKeyAt(sentAfter),
+  to: sentBefore === undefined ? undefined : sortKeyAt(sentBefore + 1),
+});
+
+/** The queue that a message is on. A parked or finished one is on none. */
+export function queueOf({ status, rung }: MessageSummary): RungOrDead | undefined {
+  if (status === 'dead') return 'dead';
+  return status === 'waiting' ? rung : undefined;
+}
+
+/** Everything but the status, which the shelf decides. */
+export function matches(message: MessageSummary, filter: MessageFilter): boolean {
+  const { queue, component, conversation, kind, error, search, cause } = filter;
+  const { sentAfter = Number.NEGATIVE_INFINITY, sentBefore = Number.POSITIVE_INFINITY } = filter;
+  const errorText = message.error ? `${message.error.name}: ${message.error.message}` : '';
+  const is = <T>(wanted: T | undefined, actual: T) => wanted === undefined || wanted === actual;
+  const allText = () => [message.id, message.component, message.conversation, errorText].join('\n');
+  return (
+    is(queue, queueOf(message)) &&
+    is(component, message.component) &&
+    is(conversation, message.conversation) &&
+    is(kind, message.kind) &&
+    message.sentAt >= sentAfter &&
+    message.sentAt <= sentBefore &&
+    (error === undefined || contains(errorText, error)) &&
+    (search === undefined || search.split(/\s+/).every((word) => contains(allText(), word))) &&
+    (cause === undefined || causeOf(message).key === cause)
+  );
+}
+
+const contains = (text: string, part: string) => text.toLowerCase().includes(part.toLowerCase());
+
+/**
+ * Whether a message already was what it is now. An order leaves alone what has died since it was given: nobody has
+ * seen that message, and it may be one that the same order, or somebody else's, has just replayed or released.
+ */
+export const wasThereAt = ({ status, sentAt, lastAt, waitingSince }: MessageSummary, time: number): boolean =>
+  (status === 'parked' ? sentAt : (waitingSince ?? lastAt)) <= time;
+
+/** Reads a queue as people write it: `input`, `dead`, `2`, or its name. */
+export function queueNamed(application: string, name: string): RungOrDead {
+  const queues: RungOrDead[] = ['input', ...RETRY_QUEUES, 'dead'];
+  const wanted = name.toLowerCase().replace(/\.fifo$/, '');
+  const queue = queues.find((one) => [String(one), queueName(application, one).toLowerCase()].includes(wanted));
+  if (queue !== undefined) return queue;
+  throw new InvalidInputError(
+    `${JSON.stringify(name)} is not a queue of ${application}. Use input, dead, a number from 0 to 4, or a name such as ${queueName(application, 0)}.`,
+  );
+}

@@ -1,0 +1,100 @@
+import {
+  type AttributeValues,
+  attributesFrom,
+  checkHandle,
+  digestOf,
+  ID_RULE,
+  isMessageId,
+  type Payload,
+  whyUnsendable,
+} from '../../core/message/message.ts';
+import { conversationsNeedFifo } from '../../core/message/outgoing.ts';
+import { unwrap } from '../../core/message/unwrap.ts';
+import { contentOf, headerOf, MARK, marked, withHeader } from '../../core/message/wire.ts';
+import { InvalidInputError, OrderRefusedError } from '../../core/model/errors.ts';
+import type { MessageItem, Receipt } from '../../core/model/items.ts';
+
+/** A message as an operator writes it, or as `export` did. */
+export interface Draft {
+  readonly body: string;
+  readonly attributes?: AttributeValues | undefined;
+  readonly id?: string | undefined;
+  readonly conversation?: string | undefined;
+  /** From an export. It shows that a draft with another body is a correction of that message. */
+  readonly digest?: string | undefined;
+  /** From an export. With it, `send` does not undo a discard or an edit that somebody has made since. */
+  readonly revision?: string | undefined;
+}
+
+export const payloadOf = ({ body, attributes }: Draft): Payload => ({ body, attributes: attributesFrom(attributes) });
+
+export function checkDraft(draft: Draft, fifo: boolean): void {
+  const { id, conversation } = draft;
+  if (id !== undefined && !isMessageId(id)) throw new InvalidInputError(`A message id must be ${ID_RULE}.`);
+  if (conversation !== undefined && !fifo) throw conversationsNeedFifo();
+  if (conversation !== undefined) checkHandle(conversation);
+  const problem = whyUnsendable(payloadOf(draft));
+  if (problem) throw new InvalidInputError(`SQS would refuse this message: ${problem}.`);
+}
+
+/** The id that a draft brings with it, if any. */
+export function givenIdOf(draft: Draft): string | undefined {
+  if (draft.id !== undefined) return draft.id;
+  const payload = payloadOf(draft);
+  const content = contentOf(payload);
+  return content.type === 'calls' ? content.envelope.id : headerOf(payload).id;
+}
+
+/** Writes an id where the player looks for it. A message with no room for our attribute has to go by SQS's id. */
+export function underId(draft: Draft, id: string, isNew: boolean | undefined): Payload {
+  const payload = payloadOf(draft);
+  const header = headerOf(payload);
+  // As from the client, an id yields to the player's idempotencyKey, unless it is from tx.send or is meant to be new.
+  const chosen = isNew || (header.id === id && !header.provisional);
+  const content = contentOf(payload);
+  const isEnvelope = content.type === 'calls';
+  const body = isEnvelope && content.envelope.id !== id ? marked({ ...content.envelope, id }) : payload.body;
+  if (isEnvelope && !(MARK in payload.attributes)) return { ...payload, body };
+  const named = withHeader(
+    { ...payload, body },
+    { ...header, id, provisional: chosen ? undefined : true, copyOf: undefined },
+  );
+  return whyUnsendable(named) ? { ...payload, body } : named;
+}
+
+/** Whether a draft is a message that is kept. One that gives no attributes says nothing about them. */
+export function isCopyOf(draft: Draft, id: string, kept: Payload): boolean {
+  const sent = underId(draft, id, false);
+  if (kept.body !== draft.body && kept.body !== sent.body) return false;
+  return draft.attributes === undefined || sendersAttributes(sent) === sendersAttributes(kept);
+}
+
+const sendersAttributes = ({ attributes }: Payload) =>
+  JSON.stringify(
+    Object.entries(attributes)
+      .filter(([name]) => name !== MARK)
+      .map(([name, { dataType, stringValue, binaryValue }]) => [name, dataType, stringValue, binaryValue])
+      .sort(),
+  );
+
+/** Whether a draft is the message that a receipt is for, as far as can be told without the player's `fingerprint`. */
+export function matchesReceipt(draft: Draft, { id, fingerprint, history = [] }: Receipt): boolean {
+  // An export shows by itself whether it has been changed. A message that was exported from here has a history.
+  if (draft.digest !== undefined && draft.digest !== digestOf(draft.body)) return false;
+  if (fingerprint === undefined || (draft.digest !== undefined && history.length > 0)) return true;
+  const sent = underId(draft, id, false);
+  return [sent.body, unwrap({ id, ...sent }).body].some((body) => digestOf(body) === fingerprint);
+}
+
+/** Why a draft that differs from the message under its id is not sent. */
+export function idIsTaken({ status, type }: MessageItem, what: 'body' | 'conversation'): OrderRefusedError {
+  const differs =
+    what === 'conversation'
+      ? 'in another conversation'
+      : type === 'receipt'
+        ? 'whose body seems to have been different'
+        : 'with another body or other attributes';
+  const canEdit = type === 'record' && what === 'body' && status !== 'committed' && status !== 'compensated';
+  const advice = canEdit ? 'Edit that one, or give this one a new id.' : 'To play this one too, give it a new id.';
+  return new OrderRefusedError(`Its id belongs to a ${status} message ${differs}. ${advice}`);
+}

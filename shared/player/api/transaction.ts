@@ -1,0 +1,51 @@
+import type { AttributeValues, Message } from '../../core/message/message.ts';
+import type { Sendable } from '../../core/message/outgoing.ts';
+import type { ConversationError } from '../../core/model/events.ts';
+import type { Write } from '../../core/table/writes.ts';
+
+/** Everything staged here commits together with the message, once, or not at all. */
+export interface Transaction {
+  /** The message's id. It is the same on every attempt, so deduplicate outside effects with it. */
+  readonly id: string;
+  /** The application's name. An id is unique only within its application. */
+  readonly application: string;
+  /** 1 for the first attempt. Only charged attempts count. */
+  readonly attempt: number;
+  /** The queue that this attempt is on, such as `Bank` or `Bank_2`. */
+  readonly queue: string;
+  /** The IAM principal that first sent the message, as SQS names it. */
+  readonly sender: string;
+  readonly message: Message;
+  /** Aborts when the handler's time is up. Pass it on to `fetch` and the like. */
+  readonly signal: AbortSignal;
+  /** Only in a FIFO application. */
+  readonly conversation: Conversation;
+  /** Stages the document client's transact items, up to 90 in all. */
+  write(...writes: Write[]): void;
+  /** Stages a message, which is sent after the commit. Returns its id. */
+  send(message: Sendable, options?: SendOptions): string;
+}
+
+export interface SendOptions {
+  /** A connected application's name, or a queue's URL. By default, this application. */
+  readonly to?: string;
+  /** For a FIFO queue. By default, the current conversation. */
+  readonly conversation?: string;
+  /** Names this application as the one that began the conversation, so that replies and its end come back. */
+  readonly expectReplies?: boolean;
+  readonly attributes?: AttributeValues;
+}
+
+export interface Conversation {
+  readonly handle: string;
+  /** The application on the other side, if one named itself. */
+  readonly peer: string | undefined;
+  /** Any JSON of up to 256 KiB and 500 levels, and `undefined` at first. Assign it or change it in place. */
+  state: unknown;
+  /** Stages a message to the other side, in this conversation. Returns its id. */
+  reply(message: Sendable, options?: Pick<SendOptions, 'attributes'>): string;
+  /** Ends the conversation when the transaction commits, and tells the other side. */
+  end(error?: ConversationError): void;
+  /** Ends it without telling the other side. */
+  cleanup(): void;
+}

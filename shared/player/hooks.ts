@@ -1,0 +1,100 @@
+import { isDeepStrictEqual } from 'node:util';
+import { attributesFrom, messageOf, type Payload, whyUnsendable } from '../core/message/message.ts';
+import { InvalidInputError } from '../core/model/errors.ts';
+import type { MessageRecord, PendingHook } from '../core/model/items.ts';
+import { reasonFor } from '../core/model/reason.ts';
+import { queueName } from '../core/model/settings.ts';
+import { completeMove, giveUpHook, postponeHook, retryHook } from '../core/retry/hooks.ts';
+import { flush } from '../engine/effects.ts';
+import type { Edit } from './api/options.ts';
+import { loadArrival } from './load-arrival.ts';
+import type { MessageRun, Progress } from './message-run.ts';
+
+export async function runBeforeMove(
+  run: MessageRun,
+  record: MessageRecord,
+  pendingHook: PendingHook & { type: 'beforeMove' },
+): Promise<Progress> {
+  const { batch, handlers } = run.lane;
+  const { application, handlerTimeoutMs } = batch.ports.settings;
+  const arrival = await loadArrival(run.lane, record);
+  if (!arrival) return 'again';
+  const { payload, content } = arrival;
+  // An end notice is ours, and a hook that rewrites the user's messages would only break it.
+  if (content.type === 'end') return run.conclude((current, context) => completeMove(current, undefined, context));
+
+  const message = messageOf(record.id, payload, record.origin, record.conversation);
+  const { attempts, error } = record;
+  const move = {
+    from: queueName(application, pendingHook.from),
+    to: queueName(application, record.rung),
+    attempts,
+    error,
+  };
+
+  const result = await batch.runner.withPermit(async () => {
+    if (!batch.hasTimeFor(handlerTimeoutMs)) return undefined;
+    return batch.runner.perform(handlerTimeoutMs, async (signal) =>
+      edited(payload, (await handlers.beforeMove?.(message, { ...move, signal: signal() })) ?? {}),
+    );
+  });
+  if (!result) return 'no-time';
+  return run.conclude((current, context) =>
+    result.status === 'returned'
+      ? completeMove(current, result.value, context)
+      : retryHook(current, pendingHook, reasonFor(result.thrown, payload.body), context),
+  );
+}
+
+function edited(payload: Payload, { body = payload.body, attributes }: Edit): Payload | undefined {
+  const changed = { body, attributes: attributes ? attributesFrom(attributes) : payload.attributes };
+  if (isDeepStrictEqual(changed, payload)) return undefined;
+  const problem = typeof body === 'string' ? whyUnsendable(changed) : 'its body is not a string';
+  if (problem) throw new InvalidInputError(`beforeMove did not return a valid SQS message: ${problem}.`);
+  return changed;
+}
+
+/** The exception class commits its own compensation. Everything else that can happen is concluded here. */
+export async function runExceptionClass(
+  run: MessageRun,
+  record: MessageRecord,
+  pendingHook: PendingHook,
+): Promise<Progress> {
+  const { batch, unit } = run.lane;
+  const { settings, exceptionClass } = batch.ports;
+  const { timeoutMs } = settings.exceptionClass ?? {};
+  if (timeoutMs === undefined)
+    return run.conclude((current, context) => giveUpHook(current, pendingHook, undefined, context));
+
+  const result = await batch.runner.withPermit(async () => {
+    if (!batch.hasTimeFor(timeoutMs)) return undefined;
+    return exceptionClass
+      .invoke({ id: record.id, claim: record.claim?.token ?? '' })
+      .catch((error: unknown) => ({ status: 'interrupted', reason: reasonFor(error) }) as const);
+  });
+  if (!result) return 'no-time';
+
+  const outboxes = (result.status === 'settled' && result.outboxes) || [];
+  await unit.reload([...unit.keysOf(run.trigger), ...outboxes]);
+  await flush(unit, outboxes);
+  return run.conclude((current, context) => {
+    switch (result.status) {
+      case 'failed':
+        return giveUpHook(current, pendingHook, result.reason, context);
+      case 'declined':
+        return giveUpHook(current, pendingHook, undefined, context);
+      case 'interrupted':
+        return retryHook(current, pendingHook, result.reason, context);
+      case 'busy':
+        return postponeHook(current, pendingHook, context);
+      default:
+        // A compensation would have taken the claim with it, and this rule would not be asked.
+        return retryHook(current, pendingHook, NO_ANSWER, context);
+    }
+  });
+}
+
+const NO_ANSWER = {
+  name: 'ExceptionClassError',
+  message: 'The function returned without compensating. Its handler must come from createExceptionClass.',
+};

@@ -1,0 +1,139 @@
+import { admit } from '../core/lifecycle/admission.ts';
+import { claim, unclaim } from '../core/lifecycle/claims.ts';
+import { stillStands } from '../core/lifecycle/commit.ts';
+import type { Trigger } from '../core/lifecycle/triage.ts';
+import type { Decision, MessageState, RecordChange, RuleContext } from '../core/model/decision.ts';
+import type { MessageRecord } from '../core/model/items.ts';
+import type { Abort } from '../core/retry/abort.ts';
+import { abort } from '../core/retry/abort.ts';
+import { MASTER_COPY } from '../core/retry/queue-switch.ts';
+import { keys } from '../core/table/keys.ts';
+import type { HandlerRun } from '../engine/committer.ts';
+import { backoff } from '../engine/retries.ts';
+import type { ChangeOutcome, StateRule, UnitOfWork } from '../engine/unit-of-work.ts';
+import type { Batch } from './batch.ts';
+import type { Handlers } from './handlers.ts';
+
+/** How far one message has got, and so what becomes of the SQS message that triggered it. */
+export type Progress =
+  /** The SQS message may be deleted. */
+  | 'done'
+  /** The items have changed, so triage must choose again. */
+  | 'again'
+  /** The SQS message must come back. */
+  | 'later'
+  /** It must come back at once, since this invocation has no time left for it. */
+  | 'no-time';
+
+/** What the messages of one lane share. */
+export interface LaneContext {
+  readonly batch: Batch;
+  readonly unit: UnitOfWork;
+  readonly handlers: Handlers;
+}
+
+export type RecordRule = (current: RecordChange, context: RuleContext) => Decision;
+
+/** One player's work on one message. It stores an outcome only while the state that the work began in still holds. */
+export class MessageRun {
+  readonly lane: LaneContext;
+  trigger: Trigger;
+  /** The items as they were when triage last chose a step. */
+  startedIn: MessageState;
+  /** Its handler lost a race with a batch-mate's, so from now on they take turns. */
+  competesInBatch = false;
+  /** The claims that this player has asked for. It may not know whether it got them. */
+  readonly #claims = new Set<string>();
+  #alone = false;
+
+  constructor(lane: LaneContext, trigger: Trigger) {
+    this.lane = lane;
+    this.trigger = trigger;
+    this.startedIn = lane.unit.state(trigger);
+  }
+
+  /** The message's record as it is now, if it has one. */
+  get record(): MessageRecord | undefined {
+    const message = this.lane.unit.message(this.trigger.id);
+    return message?.type === 'record' ? message : undefined;
+  }
+
+  get holdsClaim(): boolean {
+    return this.#claims.has(this.record?.claim?.token ?? '');
+  }
+
+  /** Stores what triage has chosen. Any change to the items has triage choose again. */
+  async apply(rule: RecordRule): Promise<Progress> {
+    if (!this.lane.batch.hasTimeFor(0)) return 'no-time';
+    const { status } = await this.lane.unit.changeOnce(this.trigger, this.#onRecord(rule));
+    return status === 'committed' ? 'done' : 'again';
+  }
+
+  /** Stores the outcome of user code. It outlasts changes that the code need not know of, such as parking. */
+  async conclude(rule: RecordRule): Promise<Progress> {
+    const { status } = await this.change(this.#onRecord(rule));
+    return status === 'committed' ? 'done' : 'again';
+  }
+
+  change(rule: StateRule, handlerRun?: HandlerRun): Promise<ChangeOutcome> {
+    const ifItStands: StateRule = (state, context) =>
+      stillStands(this.startedIn, state) ? rule(state, context) : undefined;
+    return this.lane.unit.change(this.trigger, ifItStands, handlerRun);
+  }
+
+  /** Counts a failed attempt. */
+  async abort(failure: Abort): Promise<Progress> {
+    const { unit, batch, handlers } = this.lane;
+    if (batch.ports.settings.poisonMessages === 'disable-queue') await unit.reload([keys.switch(MASTER_COPY)]);
+    const hasBeforeMove = handlers.beforeMove !== undefined;
+    const progress = await this.conclude((current, context) =>
+      abort(current, failure, { queueSwitch: unit.queueSwitch(), hasBeforeMove }, context),
+    );
+    if (!unit.queueSwitch().on) batch.noteTurnedOff();
+    return progress;
+  }
+
+  async claim(alone: boolean): Promise<Progress> {
+    const { batch } = this.lane;
+    if (alone && !this.#alone) {
+      await batch.runner.alone();
+      this.#alone = true;
+      return 'again';
+    }
+    const { handlerTimeoutMs, exceptionClass } = batch.ports.settings;
+    const needsMs =
+      this.record?.pendingHook?.type === 'compensate' ? (exceptionClass?.timeoutMs ?? 0) : handlerTimeoutMs;
+    if (!batch.hasTimeFor(needsMs)) return 'no-time';
+    const progress = await this.apply((current, context) => {
+      this.#claims.add(context.token);
+      // Beside a handler that has timed out, nothing is really alone, so a crash must count against nobody.
+      return claim(current, alone && !batch.runner.hasTimedOutHandlers, batch.invocation.deadline, context);
+    });
+    return progress === 'no-time' ? progress : 'again';
+  }
+
+  /** A claim that is left to run out looks like a crash. One taken alone would be counted, so it is worth every try. */
+  async giveBackClaim(): Promise<void> {
+    const { unit, batch } = this.lane;
+    for (let tries = 1; this.#claims.size > 0; tries++) {
+      try {
+        await unit.reload(unit.keysOf(this.trigger));
+        await unit.change(this.trigger, () => (this.record && this.holdsClaim ? unclaim(this.record) : undefined));
+        return;
+      } catch (error) {
+        if (!this.#alone || !batch.hasTimeFor(0)) throw error;
+        await backoff(batch.ports, tries);
+      }
+    }
+  }
+
+  /** A message that has no record yet gets one in the same commit. */
+  #onRecord(rule: RecordRule): StateRule {
+    const { arrival } = this.trigger;
+    return ({ message, conversation }, context) => {
+      if (message?.type === 'record') return rule({ message, conversation }, context);
+      if (!arrival) throw new TypeError('A message with no record must have just arrived.');
+      return rule(admit(arrival, conversation, context), context);
+    };
+  }
+}
