@@ -4,9 +4,9 @@ import { Pool } from 'pg';
 import { recorder } from 'sqs-antidote';
 import { testApplication } from 'sqs-antidote/testing';
 import { afterAll, beforeEach, expect, test, vi } from 'vitest';
-import { example } from '../../examples/common.ts';
-import { once } from '../../examples/postgres/inbox.ts';
-import { handler } from '../../examples/postgres/player.ts';
+import { example } from '../../../examples/common.ts';
+import { once } from '../../../examples/postgres/inbox.ts';
+import { handler } from '../../../examples/postgres/player.ts';
 
 const postgres = await PGlite.create();
 await postgres.exec(readFileSync(example('postgres/schema.sql'), 'utf8'));

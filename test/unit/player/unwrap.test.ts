@@ -1,7 +1,7 @@
 import { unwrap } from 'sqs-antidote';
 import { testApplication } from 'sqs-antidote/testing';
 import { expect, test } from 'vitest';
-import { idsWritten, put } from './support.ts';
+import { idsWritten, put } from '../support.ts';
 
 const notification = (Message, more = {}) =>
   JSON.stringify({

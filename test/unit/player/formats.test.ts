@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { itemIn } from '../../shared/aws/rows.ts';
-import { rowOf } from '../../shared/core/table/rows.ts';
-import { application, LARGE_BODY, OUT, snapshot } from '../formats/scenario.ts';
+import { itemIn } from '../../../shared/aws/rows.ts';
+import { rowOf } from '../../../shared/core/table/rows.ts';
+import { application, LARGE_BODY, OUT, snapshot } from '../../formats/scenario.ts';
 
-const folder = new URL('../formats/', import.meta.url);
+const folder = new URL('../../formats/', import.meta.url);
 const fixtures = readdirSync(folder).filter((name) => name.endsWith('.json'));
 
 /** Today's code, started on what an earlier release left behind. */

@@ -1,8 +1,8 @@
 import { NonRetryableError, RetryAfterError } from 'sqs-antidote';
 import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, test, vi } from 'vitest';
-import { deliveriesOf } from '../../shared/aws/sqs-event.ts';
-import { failing, idsWritten, MINUTE, ONE_ATTEMPT, put, waitsOf } from './support.ts';
+import { deliveriesOf } from '../../../shared/aws/sqs-event.ts';
+import { failing, idsWritten, MINUTE, ONE_ATTEMPT, put, waitsOf } from '../support.ts';
 
 const TEN = Array.from({ length: 10 }, (_, index) => `m${index}`);
 const nested = (depth) => JSON.parse(`${'{"a":'.repeat(depth)}1${'}'.repeat(depth)}`);

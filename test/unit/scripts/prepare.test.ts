@@ -3,10 +3,10 @@ import { cp, mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
-import { ROOT } from '../../infra/local/paths.ts';
-import { commitAll } from '../package/projects.ts';
-import { run } from '../package/run.ts';
-import { temporaryFolder } from '../support/temporary-folder.ts';
+import { ROOT } from '../../../infra/local/paths.ts';
+import { commitAll } from '../../package/projects.ts';
+import { run } from '../../package/run.ts';
+import { temporaryFolder } from '../../support/temporary-folder.ts';
 
 /** Our `prepare` script in a package that needs no registry. Starting its build only leaves a file. */
 const FILES = {

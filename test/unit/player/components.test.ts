@@ -3,7 +3,7 @@ import { testApplication } from 'sqs-antidote/testing';
 import * as v from 'valibot';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { failing, idsWritten, ONE_ATTEMPT, put } from './support.ts';
+import { failing, idsWritten, ONE_ATTEMPT, put } from '../support.ts';
 
 const account = defineComponent({
   name: 'Account',

@@ -1,7 +1,7 @@
 import { NonRetryableError, RetryAfterError } from 'sqs-antidote';
 import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, test } from 'vitest';
-import { failing, MINUTE, put, waitsOf } from './support.ts';
+import { failing, MINUTE, put, waitsOf } from '../support.ts';
 
 const DAY = 24 * 60 * MINUTE;
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import manifest from '../../package.json' with { type: 'json' };
-import lock from '../../package-lock.json' with { type: 'json' };
-import { TSCONFIG } from '../../scripts/build/layout.ts';
+import manifest from '../../../package.json' with { type: 'json' };
+import lock from '../../../package-lock.json' with { type: 'json' };
+import { TSCONFIG } from '../../../scripts/build/layout.ts';
 
 test.each(Object.entries(TSCONFIG.compilerOptions.paths))('%s is exported from its own source', (name, [source]) => {
   const built = (extension) => source.replace(/^\.(.*)\.ts$/, `./dist$1.${extension}`);

@@ -1,7 +1,7 @@
 import { recorder } from 'sqs-antidote';
 import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, test, vi } from 'vitest';
-import { failing, idsWritten, ONE_ATTEMPT, put } from './support.ts';
+import { failing, idsWritten, ONE_ATTEMPT, put } from '../support.ts';
 
 const ELSEWHERE = 'https://sqs.invalid/000000000000/Elsewhere';
 

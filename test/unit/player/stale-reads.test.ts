@@ -1,8 +1,8 @@
 // A record and its payload take two reads, and the message can change in between.
 import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, test, vi } from 'vitest';
-import { keys } from '../../shared/core/table/keys.ts';
-import { failing, idsWritten, ONE_ATTEMPT } from './support.ts';
+import { keys } from '../../../shared/core/table/keys.ts';
+import { failing, idsWritten, ONE_ATTEMPT } from '../support.ts';
 
 describe.each([
   ['in the table', 'small'],

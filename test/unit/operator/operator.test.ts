@@ -1,10 +1,10 @@
 import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, test, vi } from 'vitest';
-import { Engine } from '../../shared/engine/engine.ts';
-import { sweepDeadQueue } from '../../shared/engine/sweep.ts';
-import { operatorOver } from '../../shared/operator/operator.ts';
-import { causeOf, normalised } from '../../shared/operator/rules/cause.ts';
-import { failing, idsWritten, MINUTE, ONE_ATTEMPT, put } from './support.ts';
+import { Engine } from '../../../shared/engine/engine.ts';
+import { sweepDeadQueue } from '../../../shared/engine/sweep.ts';
+import { operatorOver } from '../../../shared/operator/operator.ts';
+import { causeOf, normalised } from '../../../shared/operator/rules/cause.ts';
+import { failing, idsWritten, MINUTE, ONE_ATTEMPT, put } from '../support.ts';
 
 const range = (count) => Array.from({ length: count }, (_, index) => index);
 const idsOf = (count) => range(count).map((index) => `m${String(index).padStart(4, '0')}`);

@@ -1,18 +1,18 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { moment } from '../../cli/grammar/options.ts';
-import { draftsIn } from '../../cli/input/drafts.ts';
-import { selectionOf } from '../../cli/input/selection.ts';
-import { table } from '../../cli/output/format.ts';
-import { jsonOf, safe } from '../../cli/output/terminal.ts';
-import { createProgram } from '../../cli/program.ts';
-import { describeMessage } from '../../cli/verbs/show.ts';
-import { send } from '../../cli/verbs/transfer.ts';
-import manifest from '../../package.json' with { type: 'json' };
-import { builtCommand } from '../support/command.ts';
-import { failure, stubAws } from '../support/stub-aws.ts';
-import { temporaryFolder } from '../support/temporary-folder.ts';
+import { moment } from '../../../cli/grammar/options.ts';
+import { draftsIn } from '../../../cli/input/drafts.ts';
+import { selectionOf } from '../../../cli/input/selection.ts';
+import { table } from '../../../cli/output/format.ts';
+import { jsonOf, safe } from '../../../cli/output/terminal.ts';
+import { createProgram } from '../../../cli/program.ts';
+import { describeMessage } from '../../../cli/verbs/show.ts';
+import { send } from '../../../cli/verbs/transfer.ts';
+import manifest from '../../../package.json' with { type: 'json' };
+import { builtCommand } from '../../support/command.ts';
+import { failure, stubAws } from '../../support/stub-aws.ts';
+import { temporaryFolder } from '../../support/temporary-folder.ts';
 
 async function read(content, bodies = false) {
   const path = join(temporaryFolder(), 'messages');

@@ -1,12 +1,12 @@
 import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, test, vi } from 'vitest';
-import { verdictOn } from '../../cli/console/page/parts/verdict.ts';
-import { memoryPorts } from '../../shared/memory/ports.ts';
-import { operatorOver } from '../../shared/operator/operator.ts';
-import { supervise } from '../../shared/supervisor/supervisor.ts';
-import { settingsFor } from '../../shared/testing/settings.ts';
-import { put, record } from '../contract/fixtures.ts';
-import { failing, MINUTE, ONE_ATTEMPT } from './support.ts';
+import { verdictOn } from '../../../cli/console/page/parts/verdict.ts';
+import { memoryPorts } from '../../../shared/memory/ports.ts';
+import { operatorOver } from '../../../shared/operator/operator.ts';
+import { supervise } from '../../../shared/supervisor/supervisor.ts';
+import { settingsFor } from '../../../shared/testing/settings.ts';
+import { put, record } from '../../contract/fixtures.ts';
+import { failing, MINUTE, ONE_ATTEMPT } from '../support.ts';
 
 async function driven({ clock }, work) {
   let done = false;

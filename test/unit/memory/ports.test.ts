@@ -1,22 +1,32 @@
 import { readFile } from 'node:fs/promises';
 import { describe, expect, it } from 'vitest';
-import { UNSAVED } from '../../shared/core/model/items.ts';
-import { SQS } from '../../shared/core/model/limits.ts';
-import { DAY, HOUR, MINUTE, SECOND } from '../../shared/core/model/settings.ts';
-import { keys } from '../../shared/core/table/keys.ts';
-import type { Action } from '../../shared/core/table/transaction.ts';
-import { operationOf, type Write } from '../../shared/core/table/writes.ts';
-import { seededChance } from '../../shared/memory/chance.ts';
-import { VirtualClock } from '../../shared/memory/clock.ts';
-import { memoryPorts } from '../../shared/memory/ports.ts';
-import { MemoryStore } from '../../shared/memory/store.ts';
-import type { Queue, SendEntry } from '../../shared/ports.ts';
-import { blobsContract } from '../contract/blobs.ts';
-import { busContract } from '../contract/bus.ts';
-import { announcement, inGroup, NOW, put, receipt, record, SETTINGS, sendEntry, times } from '../contract/fixtures.ts';
-import { mappingsContract } from '../contract/mappings.ts';
-import { queuesContract } from '../contract/queues.ts';
-import { storeContract, UNMET_CONDITION } from '../contract/store.ts';
+import { UNSAVED } from '../../../shared/core/model/items.ts';
+import { SQS } from '../../../shared/core/model/limits.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../../../shared/core/model/settings.ts';
+import { keys } from '../../../shared/core/table/keys.ts';
+import type { Action } from '../../../shared/core/table/transaction.ts';
+import { operationOf, type Write } from '../../../shared/core/table/writes.ts';
+import { seededChance } from '../../../shared/memory/chance.ts';
+import { VirtualClock } from '../../../shared/memory/clock.ts';
+import { memoryPorts } from '../../../shared/memory/ports.ts';
+import { MemoryStore } from '../../../shared/memory/store.ts';
+import type { Queue, SendEntry } from '../../../shared/ports.ts';
+import { blobsContract } from '../../contract/blobs.ts';
+import { busContract } from '../../contract/bus.ts';
+import {
+  announcement,
+  inGroup,
+  NOW,
+  put,
+  receipt,
+  record,
+  SETTINGS,
+  sendEntry,
+  times,
+} from '../../contract/fixtures.ts';
+import { mappingsContract } from '../../contract/mappings.ts';
+import { queuesContract } from '../../contract/queues.ts';
+import { storeContract, UNMET_CONDITION } from '../../contract/store.ts';
 
 const ports = () => memoryPorts({ ...SETTINGS, fifo: true });
 

@@ -3,11 +3,11 @@ import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { bundlePage } from '../../cli/console/bundle.ts';
-import { startConsole } from '../../cli/console/server.ts';
-import { LOOKS, ORDERS } from '../../cli/console/verbs.ts';
-import { operatorOver } from '../../shared/operator/operator.ts';
-import { failing, ONE_ATTEMPT } from './support.ts';
+import { bundlePage } from '../../../cli/console/bundle.ts';
+import { startConsole } from '../../../cli/console/server.ts';
+import { LOOKS, ORDERS } from '../../../cli/console/verbs.ts';
+import { operatorOver } from '../../../shared/operator/operator.ts';
+import { failing, ONE_ATTEMPT } from '../support.ts';
 
 const page = await bundlePage();
 

@@ -1,8 +1,8 @@
 import { NonRetryableError } from 'sqs-antidote';
 import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, test, vi } from 'vitest';
-import { sleep } from '../../shared/engine/retries.ts';
-import { failing, idsWritten, MINUTE, ONE_ATTEMPT, put } from './support.ts';
+import { sleep } from '../../../shared/engine/retries.ts';
+import { failing, idsWritten, MINUTE, ONE_ATTEMPT, put } from '../support.ts';
 
 const SLOW_RETRIES = { inputAttempts: 1 };
 

@@ -1,8 +1,8 @@
 import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, test, vi } from 'vitest';
-import { handlersFrom } from '../../shared/player/handlers.ts';
-import { playBatch } from '../../shared/player/player.ts';
-import { failing, idsWritten, MINUTE, put } from './support.ts';
+import { handlersFrom } from '../../../shared/player/handlers.ts';
+import { playBatch } from '../../../shared/player/player.ts';
+import { failing, idsWritten, MINUTE, put } from '../support.ts';
 
 const bodies = Array.from({ length: 10 }, (_, index) => `m${index}`);
 

@@ -1,12 +1,12 @@
 import { createPlayer } from 'sqs-antidote';
 import { createOperator } from 'sqs-antidote/operator';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { encodeDeployment } from '../../shared/aws/deployment.ts';
-import { operatorMonitor } from '../../shared/aws/operator-monitor.ts';
-import { lambdaPlayer } from '../../shared/aws/player.ts';
-import { dynamoStore } from '../../shared/aws/store.ts';
-import { SETTINGS } from '../contract/fixtures.ts';
-import { failure, stubAws } from '../support/stub-aws.ts';
+import { encodeDeployment } from '../../../shared/aws/deployment.ts';
+import { operatorMonitor } from '../../../shared/aws/operator-monitor.ts';
+import { lambdaPlayer } from '../../../shared/aws/player.ts';
+import { dynamoStore } from '../../../shared/aws/store.ts';
+import { SETTINGS } from '../../contract/fixtures.ts';
+import { failure, stubAws } from '../../support/stub-aws.ts';
 
 afterEach(() => vi.restoreAllMocks().unstubAllEnvs());
 

@@ -2,17 +2,17 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, test, vi } from 'vitest';
-import { discard, replay } from '../../cli/verbs/commands.ts';
-import { end } from '../../cli/verbs/conversation.ts';
-import { importQueue, send } from '../../cli/verbs/transfer.ts';
-import { sqsQueues } from '../../shared/aws/queues.ts';
-import { digestOf } from '../../shared/core/message/message.ts';
-import { Engine } from '../../shared/engine/engine.ts';
-import { UnitOfWork } from '../../shared/engine/unit-of-work.ts';
-import { operatorOver } from '../../shared/operator/operator.ts';
-import { stubAws } from '../support/stub-aws.ts';
-import { temporaryFolder } from '../support/temporary-folder.ts';
-import { idsWritten, MINUTE, ONE_ATTEMPT, put } from './support.ts';
+import { discard, replay } from '../../../cli/verbs/commands.ts';
+import { end } from '../../../cli/verbs/conversation.ts';
+import { importQueue, send } from '../../../cli/verbs/transfer.ts';
+import { sqsQueues } from '../../../shared/aws/queues.ts';
+import { digestOf } from '../../../shared/core/message/message.ts';
+import { Engine } from '../../../shared/engine/engine.ts';
+import { UnitOfWork } from '../../../shared/engine/unit-of-work.ts';
+import { operatorOver } from '../../../shared/operator/operator.ts';
+import { stubAws } from '../../support/stub-aws.ts';
+import { temporaryFolder } from '../../support/temporary-folder.ts';
+import { idsWritten, MINUTE, ONE_ATTEMPT, put } from '../support.ts';
 
 /** Each of `ids` has been sent, and has failed or is parked. A body commits if it starts with "good", or after `mend`. */
 async function incident(ids, options = {}) {

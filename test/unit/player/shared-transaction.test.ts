@@ -1,6 +1,6 @@
 import { testApplication } from 'sqs-antidote/testing';
 import { expect, test, vi } from 'vitest';
-import { idsWritten, ONE_ATTEMPT, put } from './support.ts';
+import { idsWritten, ONE_ATTEMPT, put } from '../support.ts';
 
 const names = (count) => Array.from({ length: count }, (_, index) => `m${index}`);
 

@@ -1,6 +1,6 @@
 import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, test } from 'vitest';
-import { failing, idsWritten, MINUTE, ONE_ATTEMPT, put } from './support.ts';
+import { failing, idsWritten, MINUTE, ONE_ATTEMPT, put } from '../support.ts';
 
 const throwing = (thrown) => ({
   onMessage() {

@@ -1,9 +1,9 @@
 import { NonRetryableError, unwrap } from 'sqs-antidote';
 import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, test } from 'vitest';
-import { handlersFrom } from '../../shared/player/handlers.ts';
-import { playBatch } from '../../shared/player/player.ts';
-import { idsWritten, MINUTE, put } from './support.ts';
+import { handlersFrom } from '../../../shared/player/handlers.ts';
+import { playBatch } from '../../../shared/player/player.ts';
+import { idsWritten, MINUTE, put } from '../support.ts';
 
 const order = (cents, more) => JSON.stringify({ orderId: 'o-1', cents, ...more });
 
