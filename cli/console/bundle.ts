@@ -1,11 +1,11 @@
 // Needs the development dependencies, so nothing that is published may import it.
 import { basename } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { type BuildOptions, build, type Metafile } from 'esbuild';
-import { ROOT } from '../../infra/local/paths.ts';
 import { type PageFiles, pageFolder } from './page-files.ts';
 
 const OPTIONS = {
-  absWorkingDir: ROOT,
+  absWorkingDir: fileURLToPath(new URL('../..', import.meta.url)),
   entryPoints: ['main.tsx', 'index.html', 'icon.svg'].map((name) => `cli/console/page/${name}`),
   loader: { '.html': 'copy', '.svg': 'copy' },
   outdir: pageFolder(),

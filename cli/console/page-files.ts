@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { SettingsError } from '../../shared/core/model/errors.ts';
+import { SettingsError } from '../../shared/operator/browser.ts';
 
 /** The built page, by file name. It is served from memory, so no request can name a path on disk. */
 export type PageFiles = ReadonlyMap<string, string>;

@@ -1,7 +1,7 @@
 // The shapes that the page may send. Objects are strict, since a misspelt condition would widen an order.
 import * as v from 'valibot';
-import type { Attributes } from '../../shared/core/message/message.ts';
-import { RETRY_QUEUES } from '../../shared/core/model/settings.ts';
+import type { Attributes } from '../../shared/operator/browser.ts';
+import { RETRY_QUEUES } from '../../shared/operator/browser.ts';
 import { DEATH_KINDS, LISTED_STATUSES } from '../../shared/operator/index.ts';
 
 export const text = v.optional(v.string());

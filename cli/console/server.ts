@@ -6,7 +6,7 @@ import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { getMimeType } from 'hono/utils/mime';
-import { SQS } from '../../shared/core/model/limits.ts';
+import { SQS } from '../../shared/operator/browser.ts';
 import { explain, InvalidInputError } from '../../shared/operator/index.ts';
 import type { Account } from './account.ts';
 import { LOOPBACK, noStore, ownOriginOnly, refuse, strictHeaders, tokenRequired } from './guards.ts';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { isLosslessNumber, LosslessNumber, parse, stringify } from 'lossless-json';
 import * as v from 'valibot';
-import { isFields } from '../../shared/core/model/json.ts';
+import { isFields } from '../../shared/operator/browser.ts';
 import { type Draft, InvalidInputError } from '../../shared/operator/index.ts';
 import { linesOf, readText } from './files.ts';
 

@@ -1,6 +1,6 @@
 import Table from 'cli-table3';
 import prettyMs from 'pretty-ms';
-import { queueName } from '../../shared/core/model/settings.ts';
+import { queueName } from '../../shared/operator/browser.ts';
 import type { Groups, HistoryEntry } from '../../shared/operator/index.ts';
 import { line } from './terminal.ts';
 

@@ -1,5 +1,4 @@
-import { checkEnding } from '../../shared/core/conversation/ending.ts';
-import { InvalidInputError, type PageOptions } from '../../shared/operator/index.ts';
+import { checkEnding, InvalidInputError, type PageOptions } from '../../shared/operator/index.ts';
 import type { Exit } from '../exit.ts';
 import { ago, counted, errorText, facts, indented, table } from '../output/format.ts';
 import { jsonOf } from '../output/terminal.ts';

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Attributes } from '../../shared/core/message/message.ts';
+import type { Attributes } from '../../shared/operator/browser.ts';
 import { InvalidInputError, type MessageDetail, OrderRefusedError, readableBody } from '../../shared/operator/index.ts';
 import type { Exit } from '../exit.ts';
 import { readText, scratchFolder, withFile } from '../input/files.ts';

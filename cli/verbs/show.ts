@@ -1,5 +1,4 @@
-import type { Attribute, Payload } from '../../shared/core/message/message.ts';
-import type { Reason } from '../../shared/core/model/reason.ts';
+import type { Attribute, Payload, Reason } from '../../shared/operator/browser.ts';
 import { hexDump, type MessageDetail, readableBody } from '../../shared/operator/index.ts';
 import type { Exit } from '../exit.ts';
 import { counted, errorText, facts, indented, story, table, timestamp } from '../output/format.ts';

@@ -1,5 +1,6 @@
 export type { AwsConfig } from '../aws/config.ts';
 export { UnknownApplicationError } from '../aws/discovery.ts';
+export { checkEnding } from '../core/conversation/ending.ts';
 export { InvalidInputError, OrderRefusedError } from '../core/model/errors.ts';
 export type { HistoryEntry } from '../core/model/items.ts';
 export { queueName, type Rung, type RungOrDead } from '../core/model/settings.ts';

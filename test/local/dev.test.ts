@@ -8,7 +8,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 
 function dev(env: Record<string, string>) {
-  return execa(process.execPath, ['infra/local/run.mjs', 'infra/local/dev.ts'], {
+  return execa(process.execPath, ['infra/local/run.mjs', 'scripts/dev.ts'], {
     env: { AWS_ENDPOINT_URL: '', EMULATOR_PORT: '0', ...env },
     reject: false,
   });

@@ -1,5 +1,5 @@
 // The address holds all that is on screen. Ids go in its query, since an id such as ".." would not survive a path.
-import { RETRY_QUEUES } from '../../../shared/core/model/settings.ts';
+import { RETRY_QUEUES } from '../../../shared/operator/browser.ts';
 import type { MessageFilter } from '../../../shared/operator/index.ts';
 import { atom } from './atom.ts';
 import { KINDS, keysOf, STATUSES } from './words.ts';

@@ -1,5 +1,5 @@
 import prettyMs from 'pretty-ms';
-import type { DeathKind } from '../../../shared/core/model/events.ts';
+import type { DeathKind } from '../../../shared/operator/browser.ts';
 import type { ListedStatus } from '../../../shared/operator/index.ts';
 
 export const STATUSES = {

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { LIMITS } from '../../../../shared/core/model/limits.ts';
+import { LIMITS } from '../../../../shared/operator/browser.ts';
 import { order } from '../queries.ts';
 import { counted } from '../words.ts';
 import { type Answers, Dialog, Field } from './dialog.tsx';

@@ -1,5 +1,5 @@
 import { useEffect, useRef } from 'preact/hooks';
-import { DAY, HOUR, MINUTE, queueName } from '../../../../shared/core/model/settings.ts';
+import { DAY, HOUR, MINUTE, queueName } from '../../../../shared/operator/browser.ts';
 import { type AppRoute, go, isFiltered, type Route, routeFrom } from '../route.ts';
 import { KINDS, keysOf, moment, STATUSES } from '../words.ts';
 import { Icon } from './icon.tsx';

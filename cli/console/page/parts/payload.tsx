@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { Attributes } from '../../../../shared/core/message/message.ts';
+import type { Attributes } from '../../../../shared/operator/browser.ts';
 import type { ResultOf } from '../api.ts';
 import { counted } from '../words.ts';
 import { Diff } from './diff.tsx';

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { queueName, SECOND } from '../../../../shared/core/model/settings.ts';
+import { queueName, SECOND } from '../../../../shared/operator/browser.ts';
 import type { HistoryEntry, MessageDetail } from '../../../../shared/operator/index.ts';
 import { counted, duration, KINDS, moment } from '../words.ts';
 import { Icon, type IconName } from './icon.tsx';

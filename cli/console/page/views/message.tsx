@@ -1,4 +1,4 @@
-import type { Reason } from '../../../../shared/core/model/reason.ts';
+import type { Reason } from '../../../../shared/operator/browser.ts';
 import { openDialog } from '../dialogs/dialog.tsx';
 import { EditDialog } from '../dialogs/edit.tsx';
 import { OrderButtons } from '../parts/command-buttons.tsx';

@@ -1,10 +1,10 @@
 // `npm run dev`: deploys the examples to an emulator, serves the console, and stays up until interrupted.
 import { randomBytes } from 'node:crypto';
-import type { Component } from '../../shared/player/api/component.ts';
-import { runCommand } from './command.ts';
-import { shellCommands } from './environment.ts';
-import { setUpExamples } from './set-up.ts';
-import { SetupError } from './setup-error.ts';
+import { runCommand } from '../infra/local/command.ts';
+import { shellCommands } from '../infra/local/environment.ts';
+import { setUpExamples } from '../infra/local/set-up.ts';
+import { SetupError } from '../infra/local/setup-error.ts';
+import type { Component } from '../shared/player/api/component.ts';
 
 function portIn(variable: string, otherwise: string): number {
   const setting = process.env[variable] || otherwise;
@@ -16,10 +16,10 @@ function portIn(variable: string, otherwise: string): number {
 async function serveConsole(port: number): Promise<string> {
   // Loaded only now, so that no AWS client of their own can be made from the shell's settings.
   const [{ seedFailures }, { awsAccount }, { bundlePage }, { startConsole }] = await Promise.all([
-    import('../../examples/tour.ts'),
-    import('../../cli/console/account.ts'),
-    import('../../cli/console/bundle.ts'),
-    import('../../cli/console/server.ts'),
+    import('../examples/tour.ts'),
+    import('../cli/console/account.ts'),
+    import('../cli/console/bundle.ts'),
+    import('../cli/console/server.ts'),
   ]);
   const [page] = await Promise.all([bundlePage(), seedFailures(), holdConversation()]);
   const { url } = await startConsole({ account: awsAccount({}, 'developer'), page, port }).catch((error: Error) => {
@@ -30,7 +30,7 @@ async function serveConsole(port: number): Promise<string> {
 
 /** The tour's conversations all recover within seconds. This one waits for somebody to mend a method's name. */
 async function holdConversation(): Promise<void> {
-  const { createClient, recorder } = await import('../../shared/client/index.ts');
+  const { createClient, recorder } = await import('../shared/client/index.ts');
   const conversation = `order-C-${randomBytes(3).toString('hex')}`;
   const messages = (['book', 'pakc', 'dispatch'] as const).map((method) => {
     const message = recorder<Component<'Order', Record<typeof method, (args: object) => void>>>('Order');
