@@ -3,7 +3,7 @@ import { awsPorts } from '../shared/aws/ports.ts';
 import { reasonFor } from '../shared/core/model/reason.ts';
 import type { Invocation, Ports } from '../shared/ports.ts';
 
-/** As much of Lambda's context as we read. */
+/** The part of Lambda's context that we use. */
 export interface LambdaContext {
   getRemainingTimeInMillis(): number;
 }

@@ -16,13 +16,13 @@ export interface Store {
   get(keys: readonly Key[]): Promise<Item[]>;
   /** All of the actions or none. After a throw, nobody knows which. */
   commit(actions: readonly Action[]): Promise<CommitResult>;
-  /** A consistent read of the first slots at or after a position. */
+  /** A consistent read of a conversation's first backlog entries at or after a position. */
   backlog(handle: string, from: number, limit: number): Promise<BacklogEntry[]>;
-  /** One page of one shard of a shelf. It is eventually consistent. */
+  /** One page of one shard of the status index. It is eventually consistent. */
   byStatus<S extends IndexedStatus>(status: S, shard: number, range: SortKeyRange): Promise<Page<StatusEntry<S>>>;
-  /** The keys in one shard that the supervisor should look at by `now`, oldest first. Eventually consistent. */
+  /** The keys in one shard that are overdue at `now`, oldest first. Eventually consistent. */
   overdue(shard: number, now: number, cursor?: string): Promise<Page<Key>>;
-  /** Looks through one page of the indexes, whatever the shard. Eventually consistent. */
+  /** Scans one page of each index, to find which shards are in use. Eventually consistent. */
   scanShards(cursor?: string): Promise<ShardScan>;
   counts(): Promise<Counts>;
 }
@@ -35,7 +35,7 @@ export interface ShardScan {
 }
 
 export interface SortKeyRange {
-  /** Inclusive bounds on `order`. */
+  /** Inclusive bounds on `sortKey`. */
   readonly from?: string | undefined;
   readonly to?: string | undefined;
   readonly newestFirst?: boolean | undefined;
@@ -59,7 +59,7 @@ export interface Blobs {
 /** One of the application's own queues, or any other by its URL. */
 export type Queue = RungOrDead | { readonly url: string };
 
-/** One receipt of one SQS message. */
+/** One delivery of one SQS message. */
 export interface Delivery {
   readonly queue: Queue;
   readonly receiptHandle: string;
@@ -83,7 +83,7 @@ export type SendResult =
 
 /** Each method is one SQS call, so a list has at most 10 entries and 1 MiB. */
 export interface Queues {
-  /** One result for each parcel. */
+  /** One result for each entry. */
   send(queue: Queue, entries: readonly SendEntry[]): Promise<SendResult[]>;
   /** Waits a moment for messages, and hides those that it returns. */
   receive(queue: Queue, hideForMs: number): Promise<Delivery[]>;
@@ -107,7 +107,7 @@ export interface CompensationRequest {
 }
 
 export type CompensationResult =
-  /** It committed, or found that the record has moved on. The player sends the effects that are in `outboxes`. */
+  /** It committed, or the record no longer has the claim. The player sends the effects of the items in `outboxes`. */
   | { readonly status: 'settled'; readonly outboxes?: readonly Key[] }
   /** It has no class for this message. */
   | { readonly status: 'declined' }
@@ -204,7 +204,7 @@ export interface Ports {
   readonly monitor: Monitor;
 }
 
-/** The run of a function that the code finds itself in. */
+/** The current Lambda invocation. `deadline` is when Lambda will stop it. */
 export interface Invocation {
   readonly deadline: number;
 }

@@ -5,11 +5,14 @@ import { invoke, type LambdaContext, lazyRuntime } from '../lambda.ts';
 
 export interface ExceptionClassHandler {
   (request: CompensationRequest, context: LambdaContext): Promise<CompensationResult>;
-  /** What it was made from, so that the test kit can run the same code. */
+  /** The options that it was created with, so that the test kit can run the same code. */
   readonly options: ExceptionClassOptions;
 }
 
-/** Makes the handler of a `QueuedApplication`'s exception-class Lambda. Export it as `handler`. */
+/**
+ * Makes the handler of a `QueuedApplication`'s exception-class Lambda, which gets a last chance to deal with a message
+ * after its retries have failed. Export it as `handler`.
+ */
 export function createExceptionClass(options: ExceptionClassOptions): ExceptionClassHandler {
   const classes = exceptionClassesFrom(options);
   const runtime = lazyRuntime();

@@ -6,11 +6,14 @@ import { invoke, type LambdaContext, lazyRuntime } from '../lambda.ts';
 
 export interface Player {
   (event: SqsEvent, context: LambdaContext): Promise<{ batchItemFailures: { itemIdentifier: string }[] }>;
-  /** What it was made from, so that the test kit can run the same code. */
+  /** The options that it was created with, so that the test kit can run the same code. */
   readonly options: PlayerOptions;
 }
 
-/** Makes the handler of a `QueuedApplication`'s player. Export it as `handler`. */
+/**
+ * Makes the handler of a `QueuedApplication`'s player, the Lambda that reads its queues and runs your code for each
+ * message. Export it as `handler`.
+ */
 export function createPlayer(options: PlayerOptions): Player {
   const handlers = handlersFrom(options);
   const runtime = lazyRuntime();

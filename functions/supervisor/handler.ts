@@ -3,7 +3,9 @@ import { invoke, type LambdaContext, lazyRuntime } from '../lambda.ts';
 
 const runtime = lazyRuntime();
 
-/** Whether the schedule or a turn of the queue's switch woke it, the table says what there is to do. */
+/**
+ * Runs on a schedule, and when the queue is disabled or enabled. It ignores the event, since the table says what to do.
+ */
 export function handler(_event: unknown, context: LambdaContext): Promise<void> {
   const { ports } = runtime();
   return invoke(ports, context, ({ deadline }) => supervise(ports, deadline));

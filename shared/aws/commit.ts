@@ -92,7 +92,7 @@ const REASONS: Readonly<Record<string, CancellationReason['type']>> = {
 
 function reasonOf({ Code = 'None', Message = '' }: SdkCancellationReason = {}): CancellationReason | undefined {
   if (Code === 'None') return undefined;
-  // A code that we do not know counts with conflicts and throttles, for which nobody is charged.
+  // An unknown code is treated like a conflict or a throttle, so that it does not count as a failed attempt.
   return { type: REASONS[Code] ?? 'busy', reason: reasonFor({ name: Code, message: Message }) };
 }
 

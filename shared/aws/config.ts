@@ -16,7 +16,8 @@ export interface AwsConfig {
 
 const CONNECTION_TIMEOUT_MS = 2 * SECOND;
 
-// Waiting for a free socket counts against the timeouts. Five clients this size fit in Lambda's 1,024 descriptors.
+// Waiting for a free socket counts against the timeouts, so there are many. Five clients of this size still fit in
+// Lambda's limit of 1,024 file descriptors.
 const AGENT = { keepAlive: true, maxSockets: 128 };
 
 export function clientConfig({ region, endpoint, credentials, profile, requestTimeoutMs = 5 * SECOND }: AwsConfig) {

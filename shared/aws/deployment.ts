@@ -1,7 +1,7 @@
 import { SettingsError } from '../core/model/errors.ts';
 import type { Ladder, RetryQueue, Settings } from '../core/model/settings.ts';
 
-/** What the construct tells its functions, and through Parameter Store its operators, about one application. */
+/** One application's settings and resources. Its functions get it in a variable, and operators from Parameter Store. */
 export interface Deployment {
   readonly formatVersion: 1;
   readonly settings: Settings;
@@ -21,7 +21,7 @@ export interface Deployment {
   readonly logGroup?: string;
 }
 
-/** A `Deployment` as it is stored, where a command of another release may read it. */
+/** A `Deployment` as it is stored. These names never change, because the CLI of another release may read them. */
 export interface StoredDeployment extends Omit<Deployment, 'settings'> {
   readonly settings: Omit<Settings, 'ladder' | 'playerTimeoutMs'> & {
     readonly ladder: Omit<Ladder, 'retryQueues'> & { readonly tiers: Ladder['retryQueues'] };
@@ -62,7 +62,7 @@ export const TABLE = {
 /** The CloudWatch namespace of our metrics. Their one dimension is `application`. */
 export const METRIC_NAMESPACE = 'sqs-antidote';
 
-/** Where operators write, in the player's log group. */
+/** The stream in the player's log group that operators' commands are logged to. */
 export const OPERATOR_LOG_STREAM = 'operators';
 
 export function deploymentFromEnvironment(): Deployment {

@@ -6,7 +6,8 @@ export const codeOf = (error: unknown): string => (error instanceof Error ? erro
 
 const THROTTLED = /Throttl/i;
 
-// Listed one by one, because an expired token or a skewed clock is "the sender's fault" too, and passes by itself.
+// These are listed by name, because AWS also calls an expired token or a skewed clock the sender's fault, and those
+// clear up by themselves.
 const PERMANENT = [
   /QueueDoesNotExist|NonExistentQueue|ResourceNotFound|InvalidAddress/,
   /AccessDenied|NotAuthorized/,
@@ -15,7 +16,7 @@ const PERMANENT = [
   /^Kms/i,
 ];
 
-/** What a failed call to SQS or EventBridge, or a failed entry of one, means for what it carried. */
+/** Sorts an error from SQS or EventBridge into `failed`, which is worth a retry, and `refused`, which is not. */
 export function unsent(error: unknown, senderFault = false): SendResult {
   const reason = reasonFor(error);
   const permanent = senderFault || PERMANENT.some((code) => code.test(reason.name));

@@ -1,7 +1,7 @@
 import type { Fields } from '../core/model/json.ts';
 import { type Reason, reasonFor } from '../core/model/reason.ts';
 
-/** The codes of an Invoke that Lambda did not run, and will later. `ResourceConflict` is a function still being created. */
+/** Error codes with which Lambda says to invoke again later. `ResourceConflict` means it is still being created. */
 export const BUSY = /TooManyRequests|Throttled|NotReady|Pending|ResourceConflict/;
 
 /** Reads the payload that Lambda answers with when a function has thrown, crashed or timed out. */

@@ -14,7 +14,7 @@ export function cloudWatchMonitor(application: string, write: (line: string) => 
   return {
     log(level, message, fields) {
       const heading = { level: level.toUpperCase(), message, timestamp: new Date().toISOString(), application };
-      // Twice, so that the heading comes first and no field replaces it.
+      // The heading is spread twice, so that its keys come first and no field overwrites them.
       print({ ...heading, ...fields, ...heading });
     },
 

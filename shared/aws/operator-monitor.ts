@@ -7,7 +7,7 @@ import { codeOf } from './failures.ts';
 import { lazyClient } from './lazy.ts';
 import { cloudWatchMonitor } from './monitor.ts';
 
-/** One call takes 1 MiB, and counts 26 bytes more for each line. No line is so short that 10,000 fit. */
+/** PutLogEvents takes 1 MiB, and adds 26 bytes for each line. Our lines are too long to reach its limit of 10,000. */
 const MAX_BYTES = 1024 * 1024;
 const BYTES_PER_LINE = 26;
 
@@ -15,7 +15,7 @@ const BYTES_PER_LINE = 26;
 const COLLECT_MS = SECOND;
 
 export interface BufferedMonitor extends Monitor {
-  /** Sends what has been collected. It never rejects, since the changes that it tells of are already stored. */
+  /** Sends the collected lines. It never rejects, because the changes that they describe are already stored. */
   flush(): Promise<void>;
 }
 
@@ -53,7 +53,7 @@ export function operatorMonitor({ settings, logGroup }: Deployment, config: AwsC
     format.metrics(totals);
     totals = {};
     const collected = lines.splice(0);
-    // A deployment that is older than this command names no log group.
+    // A stack that an older release deployed names no log group.
     if (!logGroup) return;
     try {
       for (const batch of batchesOf(collected)) await put(batch);

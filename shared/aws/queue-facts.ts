@@ -3,7 +3,7 @@ import type { QueueSettings } from '../ports.ts';
 import { type AwsConfig, clientConfig } from './config.ts';
 import { lazyClient } from './lazy.ts';
 
-/** The two questions that only an operator asks SQS. */
+/** The SQS calls that only an operator makes. They are kept apart so that Lambda bundles leave them out. */
 export function sqsQueueFacts(config: AwsConfig = {}) {
   const sqs = lazyClient(
     () => import('./sdk/sqs-operator.ts'),

@@ -113,7 +113,7 @@ function entryOf({ payload, delayMs, fifo }: SendEntry, index: number): SendMess
     Id: String(index),
     MessageBody: payload.body,
     MessageAttributes: attributes.length > 0 ? Object.fromEntries(attributes) : undefined,
-    // With none, a message gets its queue's delay. A ticket always has its own, even if that is 0.
+    // Without DelaySeconds a message gets its queue's default delay, so a ticket always sets it, even to 0.
     DelaySeconds: delayMs === undefined ? undefined : secondsIn(delayMs),
     MessageGroupId: fifo?.group,
     MessageDeduplicationId: fifo?.deduplicationId,

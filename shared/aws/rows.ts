@@ -32,7 +32,7 @@ export function storedRow({ key, version, data, expiresAt, indexed, due }: Row):
   if (expiresAt !== undefined) stored[TABLE.timeToLive] = { N: String(Math.ceil(expiresAt / SECOND)) };
   if (indexed) {
     stored[statusIndex.partitionKey] = statusPartition(indexed.status, indexed.shard);
-    // The longest id is 768 bytes, which leaves the whole order well inside a sort key's 1,024.
+    // The longest id is 768 bytes, so the sort key stays well inside DynamoDB's limit of 1,024.
     stored[statusIndex.sortKey] = { S: indexed.sortKey };
     stored.summary = { S: encodeSummary(indexed.summary) };
   }

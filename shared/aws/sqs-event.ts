@@ -4,7 +4,7 @@ import { RETRY_QUEUES, type RungOrDead } from '../core/model/settings.ts';
 import type { Delivery, Queue } from '../ports.ts';
 import type { Deployment } from './deployment.ts';
 
-/** As much of Lambda's SQS event as we read. `SQSEvent` from `@types/aws-lambda` fits it. */
+/** The part of Lambda's SQS event that we use. `SQSEvent` from `@types/aws-lambda` fits it. */
 export interface SqsEvent {
   readonly Records: readonly SqsRecord[];
 }

@@ -35,7 +35,7 @@ export function dynamoStore(table: string, config: AwsConfig = {}): Store {
       const { pk, sk } = keys.backlogEntry(handle, from);
       const query = {
         ...namesOf(TABLE),
-        // The conversation's own item sorts before its slots, and nothing sorts after them.
+        // The conversation's own item sorts before its backlog entries, and nothing sorts after them.
         KeyConditionExpression: '#partition = :partition AND #sort >= :from',
         ExpressionAttributeValues: { ':partition': { S: pk }, ':from': { S: sk } },
         ConsistentRead: true,
@@ -97,7 +97,7 @@ const namesOf = ({ partitionKey, sortKey }: { partitionKey: string; sortKey: str
   ExpressionAttributeNames: { '#partition': partitionKey, '#sort': sortKey },
 });
 
-/** DynamoDB answers these with an error, and not with an empty page. */
+/** Whether a range can hold nothing. DynamoDB would answer such a query with an error, and not with an empty page. */
 const isEmpty = ({ from = '', to, limit }: SortKeyRange) =>
   limit === 0 || to === '' || (to !== undefined && Buffer.compare(Buffer.from(from), Buffer.from(to)) > 0);
 

@@ -10,10 +10,10 @@ import { KeyedMutex } from '../engine/keyed-mutex.ts';
 import type { Ports, SendEntry } from '../ports.ts';
 
 export interface MessageOptions {
-  /** Two messages with one id commit once. By default, each send gets a new one. */
+  /** Of two messages with the same id, only one commits. By default, each send gets a new id. */
   readonly id?: string | undefined;
   readonly attributes?: AttributeValues | undefined;
-  /** Messages with one handle play in order. It needs a FIFO application. */
+  /** The conversation's handle, which is its `MessageGroupId`. Its messages are handled in order. FIFO only. */
   readonly conversation?: string | undefined;
   /** The application that begins the conversation. Replies and the notice of its end go to its input queue. */
   readonly from?: string | undefined;
@@ -24,7 +24,7 @@ export interface Client {
   send(message: Sendable, options?: MessageOptions): Promise<string>;
   /** Checks every message, then sends them all, each conversation's in order. Resolves to their ids. */
   sendAll(messages: Iterable<Sendable | ({ readonly message: Sendable } & MessageOptions)>): Promise<string[]>;
-  /** Begins a conversation, or takes up one that is under way. Nothing is sent until its first message. */
+  /** Begins or continues a conversation: a FIFO message group with state. Nothing is sent until its first message. */
   conversation(handle: string, options?: Pick<MessageOptions, 'from'>): ClientConversation;
 }
 
@@ -38,7 +38,7 @@ export interface ClientConversation {
 /** Some messages did not reach SQS, or may not have. Sending them again under the same ids is safe. */
 export class SendError extends Error {
   override name = 'SendError';
-  /** Each by its position in what was given. */
+  /** The messages to send again. `index` is a message's position in the list that was given. */
   readonly unsent: readonly { readonly index: number; readonly id: string }[];
 
   constructor(unsent: SendError['unsent'], total: number, reason: Reason) {
@@ -69,12 +69,14 @@ export function clientOver(
     { id = ports.chance.token(), attributes, conversation, from }: MessageOptions = {},
   ): Packed {
     if (conversation !== undefined) checkHandle(conversation);
-    // Given or made up, the id yields to idempotencyKey. Otherwise a resend under a reported id could commit twice.
+    // The id is provisional, so the player's idempotencyKey overrides it. Otherwise a message that is sent again with
+    // the id from a SendError could get a different id than the first time, and commit twice.
     return { id, conversation, payload: payloadFor(message, attributes, { id, provisional: true, from }) };
   }
 
   async function sendNow(url: string, { id, payload, conversation }: Packed): Promise<Reason | undefined> {
-    // The table finds duplicates by id. SQS would also drop a dead message that is sent again on purpose.
+    // The deduplication id is random, because the table already finds duplicates. With a fixed one, SQS would also drop
+    // a dead message that is sent again on purpose.
     const fifo = isFifoQueue(url)
       ? { group: conversation ?? digestOf(id), deduplicationId: ports.chance.token() }
       : undefined;

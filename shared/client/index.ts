@@ -11,7 +11,7 @@ export { InvalidInputError } from '../core/model/errors.ts';
 export { type Client, type ClientConversation, type MessageOptions, SendError } from './client.ts';
 export { type Recorder, recorder } from './recorder.ts';
 
-/** The input queue by its URL, or by the application's name at the price of one look-up. */
+/** Give the input queue's URL, or the application's name. The name costs one call to Parameter Store. */
 export type ClientOptions = AwsConfig & ({ readonly queueUrl: string } | { readonly application: string });
 
 /** Makes a sender for one application. Keep it, since it holds open connections. */

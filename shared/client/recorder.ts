@@ -10,7 +10,7 @@ type Given<C extends Component, Name, Declared> =
 
 type Call<Args> = undefined extends Args ? (args?: Args) => void : (args: Args) => void;
 
-/** A component's methods without `tx` and without results, and its properties. */
+/** A typed stand-in for a component. It records method calls and assignments as one SQS message, and runs nothing. */
 export type Recorder<C extends Component> = Recording & {
   readonly [Name in keyof C['methods']]: Call<Given<C, Name, Parameters<C['methods'][Name]>[0]>>;
 } & { -readonly [Name in keyof NonNullable<C['properties']>]: Given<C, Name, NonNullable<C['properties']>[Name]> };

@@ -6,9 +6,9 @@ import type { UnitOfWork } from './unit-of-work.ts';
 const PAGE = 25;
 
 /**
- * Yields the id at the head of a conversation's line, and the next one whenever the head has moved on.
- * A gap can be long, so it yields `undefined` after each step over one, where the caller may stop too.
- * It reads a page ahead, so a line costs one commit for each message and three reads for each page.
+ * Yields the id at the head of a conversation's backlog, and the next one whenever the head has moved on. A gap can be
+ * long, so it yields `undefined` after each step over one, to let the caller stop there. It reads a page ahead, so a
+ * backlog costs one commit for each message and three reads for each page.
  */
 export async function* heads(
   unit: UnitOfWork,

@@ -7,7 +7,7 @@ import type { Ports, Queue, SendEntry, SendResult } from '../ports.ts';
 import { gather, type Request } from './gather.ts';
 import { backoff, mayRetry, type Timing } from './retries.ts';
 
-/** Sends parcels in as few SQS calls as its limits allow, and tries the entries that fail again. */
+/** Sends messages in as few SQS calls as its limits allow, and retries the entries that fail. */
 export function messageSender(
   ports: Timing & Pick<Ports, 'queues'>,
 ): (queue: Queue, entry: SendEntry) => Promise<SendResult> {
@@ -58,7 +58,7 @@ async function resultsOf<Entry>(
   const results = await call(entries).catch((error: unknown) =>
     entries.map((): SendResult => ({ status: 'failed', reason: reasonFor(error) })),
   );
-  // One bad entry can get a whole call refused, and the others must not pay for it.
+  // One bad entry can get a whole call refused, so each is sent alone to let the good ones through.
   if (entries.length > 1 && results.every(({ status }) => status === 'refused')) {
     return (await Promise.all(entries.map((entry) => resultsOf([entry], call, ports, tries)))).flat();
   }

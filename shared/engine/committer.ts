@@ -14,16 +14,18 @@ export type CommitOutcome =
   | { readonly status: 'committed' }
   /** One of our own items has changed since it was read. */
   | { readonly status: 'conflict' }
-  /** A handler's condition failed, perhaps only because a batch-mate wrote after the handler had read. */
+  /** A handler's condition failed, perhaps only because another message of the batch wrote after it had read. */
   | { readonly status: 'outdated' }
   /** A handler's own write failed. */
   | { readonly status: 'failed'; readonly reason: Reason };
 
 /** The run of user code whose work a commit holds. */
 export interface HandlerRun {
-  /** `Committer.progress` when it started. */
-  readonly playedAt?: number | undefined;
-  /** Says so once the handler has tried to stage more after it returned. Half of its work must not commit. */
+  /** `Committer.writeCount` when it started, to find the writes that it cannot have seen. */
+  readonly writesAtStart?: number | undefined;
+  /**
+   * Returns an error if the handler used its `tx` after returning. Its work is then incomplete, and must not commit.
+   */
   readonly lateCall: () => Reason | undefined;
 }
 
@@ -34,7 +36,7 @@ export interface Proposal {
 
 type Try = Proposal & { readonly tries: number };
 
-/** A try that settled nothing. Those of one round share their jitter, so that they come back together. */
+/** A try that must be repeated. The tries of one round share their jitter, so that they are batched together again. */
 interface RetryableFailure {
   readonly status: 'busy' | 'faulted';
   readonly error: unknown;
@@ -76,7 +78,7 @@ export class Committer {
     );
   }
 
-  get progress(): number {
+  get writeCount(): number {
     return this.#written.length;
   }
 
@@ -100,7 +102,7 @@ export class Committer {
     while (pending.length > 0) {
       const { transactions, waiting } = pack(pending);
       const results = await Promise.all(transactions.map((transaction) => this.#send(transaction)));
-      const again = await Promise.all(results.map(({ parts, result }) => this.#judge(parts, result)));
+      const again = await Promise.all(results.map(({ parts, result }) => this.#resolveParts(parts, result)));
       pending = [...again.flat(), ...waiting];
     }
   }
@@ -113,9 +115,9 @@ export class Committer {
     return { parts, result };
   }
 
-  /** Answers the shares whose outcome is known, and returns those that go again. */
-  async #judge(parts: Pending[], result: CommitResult | Error): Promise<Pending[]> {
-    // If the commit went through after all, the second try meets its own versions, and is a conflict.
+  /** Resolves the parts whose outcome is known, and returns those that must be sent again. */
+  async #resolveParts(parts: Pending[], result: CommitResult | Error): Promise<Pending[]> {
+    // A call that threw may have committed. Retrying is still safe, because the versions would no longer match.
     if (isInternalError(result)) throw result;
     if (result instanceof Error) return parts.flatMap((part) => failForNow(part, 'faulted', result));
     if (result.status === 'committed') {
@@ -125,23 +127,24 @@ export class Committer {
     if (result.status === 'refused') {
       const [only] = parts;
       return only && parts.length === 1
-        ? this.#explain(only, result.reason)
+        ? this.#resolveRefused(only, result.reason)
         : parts.map((part) => ({ ...part, alone: true }));
     }
     const outcomes = outcomesOf(parts, result.reasons);
-    return parts.flatMap((part, index) => this.#follow(part, outcomes[index]));
+    return parts.flatMap((part, index) => this.#resolveCancelled(part, outcomes[index]));
   }
 
-  #follow(part: Pending, outcome: PartOutcome | undefined): Pending[] {
+  #resolveCancelled(part: Pending, outcome: PartOutcome | undefined): Pending[] {
     switch (outcome?.type) {
       case 'conflict':
         part.resolve({ status: 'conflict' });
         return [];
-      case 'objected': {
-        const since = this.#written.slice(part.input.run?.playedAt);
-        const byMate = (write: Write) => !part.changes.writes.includes(write) && sameItem(write, outcome.write);
+      case 'write-failed': {
+        const since = this.#written.slice(part.input.run?.writesAtStart);
+        const byAnotherMessage = (write: Write) =>
+          !part.changes.writes.includes(write) && sameItem(write, outcome.write);
         part.resolve(
-          outcome.onCondition && since.some(byMate)
+          outcome.onCondition && since.some(byAnotherMessage)
             ? { status: 'outdated' }
             : { status: 'failed', reason: outcome.reason },
         );
@@ -155,7 +158,7 @@ export class Committer {
     }
   }
 
-  async #explain(part: Pending, refusal: Reason): Promise<Pending[]> {
+  async #resolveRefused(part: Pending, refusal: Reason): Promise<Pending[]> {
     try {
       const reason = await diagnoseRefusal(this.#ports, part.changes);
       if (!reason) return failForNow(part, 'faulted', new InfrastructureError('A commit was refused', refusal));

@@ -11,7 +11,7 @@ export function portsUntil(deadline: number, ports: Ports): Ports & Timing {
   const retriesEndAt = deadline - settings.commitReserveMs / 2;
 
   function inTime(call: Promise<unknown>): Promise<unknown> {
-    // The last calls, which give claims back, each get a share of what time is left.
+    // Near the deadline a call gets half of the time that is left, so that claims can still be given back.
     const limitMs = Math.max(retriesEndAt - clock.now(), (deadline - clock.now()) / 2);
     return new Promise((resolve, reject) => {
       const cancel = clock.after(limitMs, () => reject(new InfrastructureError('AWS did not answer in time.')));

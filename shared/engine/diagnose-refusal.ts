@@ -8,33 +8,33 @@ import { nameOf } from '../core/table/writes.ts';
 import type { Ports } from '../ports.ts';
 
 /**
- * DynamoDB does not say why it refused a whole transaction, so its parts are tried out beside a condition that
- * can never hold. Resolves to what is wrong with the handler's writes, or to nothing if the fault is not theirs.
+ * DynamoDB does not say which action made it refuse a transaction. So each is sent again beside a condition that always
+ * fails, which writes nothing. Resolves to what is wrong with the handler's writes, if anything is.
  */
 export async function diagnoseRefusal(
   { store, chance }: Ports,
   { actions, writes }: Changes,
 ): Promise<Reason | undefined> {
-  async function refusalOf(parts: readonly Action[]): Promise<Reason | undefined> {
+  async function refusalOf(candidates: readonly Action[]): Promise<Reason | undefined> {
     const result = await store.commit([
       { type: 'check', key: keys.payload(chance.token()), expect: 'never' },
-      ...parts,
+      ...candidates,
     ]);
     return result.status === 'refused' ? result.reason : undefined;
   }
 
   if (writes.length === 0 || (await refusalOf(actions))) return undefined;
-  const theirs = writes.map((write) => ({ type: 'write', write }) as const);
+  const writeActions = writes.map((write) => ({ type: 'write', write }) as const);
   const faults = await pMap(
-    theirs,
-    async (part, index) => {
-      const reason = await refusalOf([part]);
-      return reason && blame(nameOf(part.write, index), reason);
+    writeActions,
+    async (action, index) => {
+      const reason = await refusalOf([action]);
+      return reason && blame(nameOf(action.write, index), reason);
     },
     { concurrency: 8 },
   );
   const fault = faults.find(Boolean);
   if (fault) return fault;
-  const together = await refusalOf([...actions, ...theirs]);
+  const together = await refusalOf([...actions, ...writeActions]);
   return together && blame('The transaction as a whole', together);
 }

@@ -1,4 +1,4 @@
-import { blockedSendsHandleOf, setAside } from '../core/conversation/blocked-sends.ts';
+import { blockedSendsHandleOf, blockSend } from '../core/conversation/blocked-sends.ts';
 import type { Outgoing } from '../core/lifecycle/commit.ts';
 import { clear, doneBefore } from '../core/lifecycle/outbox.ts';
 import { digestOf } from '../core/message/message.ts';
@@ -18,19 +18,19 @@ import type { UnitOfWork } from './unit-of-work.ts';
 type EffectOf<Type extends Effect['type']> = Extract<Effect, { type: Type }>;
 
 /**
- * Carries out what waits in these items' outboxes, and in those that the view has written to. It throws
- * unless all are empty at the end. `arrivedTurn` names a ticket that is known to have been sent.
+ * Performs the effects in these items' outboxes, and in those that the unit of work has written to. It throws unless
+ * all are empty at the end. `arrivedTicketId` names a ticket that is known to have been sent.
  */
 export async function flush(unit: UnitOfWork, wanted: readonly Key[] = [], arrivedTicketId?: string): Promise<void> {
   for (;;) {
-    // Clearing an outbox can fill it again, or another: with a blob to erase, or an undeliverable message's death.
+    // Clearing an outbox can add effects, such as deleting a blob or announcing an undeliverable message, so loop.
     const key = [...wanted, ...unit.unflushed()].find((key) => unit.item(key)?.outbox.length);
     const item = key && unit.item(key);
     if (!key || !item) return;
 
     const done = [...doneBefore(item, arrivedTicketId)];
     try {
-      await carryOut(unit, key, item, done);
+      await performAll(unit, key, item, done);
     } finally {
       await unit.update(key, (current) => current && clear(current, done));
     }
@@ -38,7 +38,7 @@ export async function flush(unit: UnitOfWork, wanted: readonly Key[] = [], arriv
 }
 
 /** Adds each effect to `done` as it succeeds, so that a later failure does not repeat it. */
-async function carryOut(unit: UnitOfWork, key: Key, item: VersionedItem, done: Effect[]): Promise<void> {
+async function performAll(unit: UnitOfWork, key: Key, item: VersionedItem, done: Effect[]): Promise<void> {
   const pending = item.outbox.slice(done.length);
   const inSequence = async (effects: readonly Effect[]) => {
     for (const effect of effects) {
@@ -47,12 +47,13 @@ async function carryOut(unit: UnitOfWork, key: Key, item: VersionedItem, done: E
     }
   };
   // A batch call can fail one entry and accept the next, so the messages of one group go one at a time.
-  const runs = new Map<unknown, Effect[]>();
+  const sequences = new Map<unknown, Effect[]>();
   for (const effect of pending.filter(({ type }) => type !== 'ticket')) {
-    const run = effect.type === 'send' && effect.to.conversation !== undefined ? JSON.stringify(effect.to) : effect;
-    runs.set(run, [...(runs.get(run) ?? []), effect]);
+    const sequence =
+      effect.type === 'send' && effect.to.conversation !== undefined ? JSON.stringify(effect.to) : effect;
+    sequences.set(sequence, [...(sequences.get(sequence) ?? []), effect]);
   }
-  await allFinished([...runs.values()].map(inSequence));
+  await allFinished([...sequences.values()].map(inSequence));
   await inSequence(pending.filter(({ type }) => type === 'ticket'));
 }
 
@@ -105,24 +106,24 @@ export function deliver(engine: Engine, { id, to, payload }: Outgoing): Promise<
 async function sendOutgoing(unit: UnitOfWork, key: Key, { id, to, payload: stored }: EffectOf<'send'>): Promise<void> {
   const payload = 'key' in stored ? await unit.payload(key, stored) : stored;
   const sender = unit.item(key);
-  // Without either, somebody else has sent it.
+  // If the payload or the sender is gone, another process has already sent the message.
   if (!payload || !sender) return;
   const send = { id, to, payload };
   const blockedSends = { conversation: blockedSendsHandleOf(sender, to) };
 
   /** Resolves to whether the message has left the outbox. */
-  async function trySettingAside(refusal?: Reason): Promise<boolean> {
+  async function tryBlocking(refusal?: Reason): Promise<boolean> {
     await unit.reload(unit.keysOf(blockedSends));
     await unit.change(blockedSends, ({ conversation }, context) => {
       const current = unit.item(key);
-      return current && setAside(current, send, { blockedSends: conversation, refusal }, context);
+      return current && blockSend(current, send, { blockedSends: conversation, refusal }, context);
     });
     return !unit.item(key)?.outbox.some((effect) => effect.type === 'send' && effect.id === id);
   }
 
-  if (sender.type === 'conversation' && sender.hasBlockedSends && (await trySettingAside())) return;
+  if (sender.type === 'conversation' && sender.hasBlockedSends && (await tryBlocking())) return;
   const result = await deliver(unit.engine, send);
-  if (result.status === 'refused') await trySettingAside(result.reason);
+  if (result.status === 'refused') await tryBlocking(result.reason);
   else expectSent('A message was not sent', result);
 }
 

@@ -16,7 +16,7 @@ export class Engine {
   readonly committer: Committer;
   readonly send: ReturnType<typeof messageSender>;
   readonly publish: ReturnType<typeof eventSender>;
-  /** Resolves to a map, by address, that has at least those of the keys that exist. */
+  /** Resolves to the items that exist, by `addressOf` their key. The map may also hold items that others asked for. */
   readonly read: (keys: readonly Key[]) => Promise<ReadonlyMap<string, Item>>;
 
   constructor(ports: Ports, pacing: Partial<Pacing> = {}) {

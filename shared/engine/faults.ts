@@ -1,6 +1,6 @@
 import type { Reason } from '../core/model/reason.ts';
 
-/** One of our own AWS calls keeps failing. It is never a message's fault, and is charged to none. */
+/** One of our own AWS calls keeps failing. That is no message's fault, so no attempt is counted. */
 export class InfrastructureError extends Error {
   override name = 'InfrastructureError';
 

@@ -22,7 +22,7 @@ export function gather<Input, Output>(
       await serve(requests);
     } catch (error) {
       const left = requests.filter((request) => unanswered.has(request));
-      // One request may be all that our code trips over, and it must not stop the others.
+      // A single request may have caused the error, so each is served alone to let the others through.
       if (requests.length > 1 && isInternalError(error)) for (const request of left) await serveAll([request]);
       else for (const request of left) request.reject(error);
     }

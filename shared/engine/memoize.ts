@@ -1,4 +1,4 @@
-/** Remembers an asynchronous result, but not a failure. */
+/** Caches an asynchronous result. A failure is not cached, so the next call tries again. */
 export function memoize<T>(find: () => Promise<T>): () => Promise<T> {
   let found: Promise<T> | undefined;
   return () => {
@@ -10,7 +10,7 @@ export function memoize<T>(find: () => Promise<T>): () => Promise<T> {
   };
 }
 
-/** Gives the same result again for as long as it is asked the same. */
+/** Caches the result for the most recent argument only. */
 export function memoizeLast<T>(make: (name: string) => T): (name: string) => T {
   let last: { name: string; made: T } | undefined;
   return (name) => {

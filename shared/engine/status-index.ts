@@ -5,10 +5,10 @@ import type { Ports } from '../ports.ts';
 import { withRetries } from './retries.ts';
 
 export interface IndexWalk {
-  /** Inclusive bounds on `order`. */
+  /** Inclusive bounds on `sortKey`. */
   readonly from?: string | undefined;
   readonly to?: string | undefined;
-  /** The `order` of the last entry that an earlier walk in the same direction took. */
+  /** The `sortKey` of the last entry that an earlier walk in the same direction took. */
   readonly after?: string | undefined;
   readonly newestFirst?: boolean | undefined;
   /** How many entries the caller expects to need. One round of calls finds at least that many, if there are. */
@@ -36,7 +36,7 @@ export async function countShards(ports: Ports): Promise<number> {
   return shardsToRead(stored, ports.settings);
 }
 
-/** Merges the shards of some shelves into one order. Each round reads them all at once, and yields a run of entries. */
+/** Yields the entries with these statuses in sort-key order, a list at a time. It reads all shards at once. */
 export async function* walkStatusIndex<S extends IndexedStatus>(
   ports: Ports,
   statuses: readonly S[],
@@ -68,25 +68,25 @@ export async function* walkStatusIndex<S extends IndexedStatus>(
     const ends = shards.filter(({ more }) => more).map(({ entries }) => entries.at(-1)?.rank);
     if (!ends.every((end) => end !== undefined)) continue;
 
-    // Beyond the end of what one shard has given, that shard may have an entry which comes first.
+    // Yield only up to the earliest point that a shard has been read to, since its unread entries may come next.
     const [horizon] = ends.sort(compare);
-    const run = shards.flatMap(({ entries }) =>
+    const merged = shards.flatMap(({ entries }) =>
       entries.splice(0, entries.findLastIndex(({ rank }) => horizon === undefined || compare(rank, horizon) <= 0) + 1),
     );
-    run.sort((a, b) => compare(a.rank, b.rank));
-    // A record that has just changed can be on two shelves for a moment.
-    yield run.filter(({ sortKey }, index) => sortKey !== (run[index - 1]?.sortKey ?? last));
-    last = run.at(-1)?.sortKey ?? last;
+    merged.sort((a, b) => compare(a.rank, b.rank));
+    // A record that has just changed can be listed under two statuses for a moment.
+    yield merged.filter(({ sortKey }, index) => sortKey !== (merged[index - 1]?.sortKey ?? last));
+    last = merged.at(-1)?.sortKey ?? last;
   }
 }
 
 /**
- * When the longest wait on the ladder began. A message that was sent long ago may only just have been replayed,
- * so it is the earliest among those that were sent first.
+ * When the longest wait for a retry began. The index is sorted by send time, and an old message may only just have been
+ * replayed, so this takes the earliest among the first entries.
  */
 export async function oldestWaitingSince(ports: Ports): Promise<number | undefined> {
-  for await (const run of walkStatusIndex(ports, ['waiting'], { expected: 10 })) {
-    if (run.length > 0) return Math.min(...run.map(({ summary }) => summary.waitingSince ?? summary.sentAt));
+  for await (const merged of walkStatusIndex(ports, ['waiting'], { expected: 10 })) {
+    if (merged.length > 0) return Math.min(...merged.map(({ summary }) => summary.waitingSince ?? summary.sentAt));
   }
   return undefined;
 }

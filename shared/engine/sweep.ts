@@ -41,10 +41,11 @@ export async function sweepDeadQueue(
     queues.depth('dead'),
   ]);
 
-  // The total misses a copy that was sent twice, or late. A surplus may also be a stranger's messages, which stay.
+  // The total misses a copy that was sent twice, or late, so a surplus in the queue is also a reason to sweep. It may
+  // be messages that others put there, which are never deleted, so it is checked only hourly while any are dead.
   const surplus = visible - dead;
-  const worthALook = surplus > 0 && (dead === 0 || clock.now() >= (last?.updatedAt ?? 0) + HOUR);
-  if (staleCopies <= 0 && !worthALook) return { deleted: 0, busy: false };
+  const hasSurplusToSweep = surplus > 0 && (dead === 0 || clock.now() >= (last?.updatedAt ?? 0) + HOUR);
+  if (staleCopies <= 0 && !hasSurplusToSweep) return { deleted: 0, busy: false };
 
   const stopAt = Math.min(deadline, clock.now() + LONGEST_MS);
   const until = stopAt + WIND_DOWN_MS;
@@ -74,7 +75,7 @@ async function setLease(engine: Engine, expect: string, until: number, settled: 
     changes: { ...changes, counts, writes: [] },
   });
   if (status === 'committed') return token;
-  // A commit whose answer was lost conflicts with itself.
+  // If DynamoDB's response was lost, the retry conflicts with our own first try. The version shows that.
   const [stored] = await withRetries(ports, () => ports.store.get([keys.sweep()]));
   return stored?.type === 'sweep' && stored.version === token ? token : undefined;
 }

@@ -34,14 +34,14 @@ export type StateRule = (state: MessageState, context: RuleContext) => Decision 
 const MAX_CONFLICTS = 25;
 
 /**
- * The items that one line of work has read, kept up to date with its own commits. They may be stale,
- * which is safe: every commit names the versions that it was decided on.
+ * A cache of the items that one lane or command has read, kept up to date with its own commits. They may be stale,
+ * which is safe because every commit is conditional on the versions that were read.
  */
 export class UnitOfWork {
   readonly engine: Engine;
   readonly #items = new Map<string, Item | undefined>();
   readonly #unflushed = new Map<string, Key>();
-  // Each message is looked up some twenty times, and a new key would have to be hashed anew.
+  // A message's key is needed some twenty times, and reusing it saves hashing a new string each time.
   readonly #messageKey = memoizeLast(keys.message);
   readonly #conversationKey = memoizeLast(keys.conversation);
 
@@ -99,18 +99,18 @@ export class UnitOfWork {
     return this.item(keys.switch(copy)) ?? blankSwitch(copy);
   }
 
-  /** The items that this view has written effects to, and not yet seen cleared. */
+  /** The items that this unit of work has added effects to, and whose outboxes are not yet empty. */
   unflushed(): Key[] {
     for (const [address, key] of this.#unflushed) if (!this.item(key)?.outbox.length) this.#unflushed.delete(address);
     return [...this.#unflushed.values()];
   }
 
   /**
-   * Reads a payload that an item refers to. It resolves to nothing when the item has let go of it since it was read,
-   * as a message does by committing. The view then has the item as it is now, and the caller starts over.
+   * Reads a payload that an item refers to. It resolves to nothing if the item no longer refers to it, as when the
+   * message has committed meanwhile. The item has then been read again, and the caller starts over.
    */
   async payload(owner: Key, ref: PayloadRef): Promise<Payload | undefined> {
-    // The two change in one transaction, but a read that meets it may see either change first.
+    // The item and its payload change in one transaction, but a concurrent read may see either change first.
     for (let tries = 1; tries < TRIES; tries++) {
       const payload = await this.#fetch(ref);
       if (payload) return payload;
@@ -122,12 +122,12 @@ export class UnitOfWork {
     throw new InfrastructureError(`The payload ${ref.key} has been deleted.`);
   }
 
-  /** Lets go of items, so that a long run of work holds no more than a short one. */
+  /** Drops items from the cache, so that memory does not grow with a long backlog. */
   forget(unwanted: readonly Key[]): void {
     for (const key of unwanted) this.#items.delete(addressOf(key));
   }
 
-  /** Decides about a message or conversation, and commits. When the table has moved on, it reads and decides again. */
+  /** Applies a rule to a message or conversation, and commits. After a conflict it reads and applies the rule again. */
   change(subject: Subject, rule: StateRule, run?: HandlerRun): Promise<SettledOutcome> {
     return this.#untilNoConflict(() => this.changeOnce(subject, rule, run));
   }
@@ -181,7 +181,7 @@ export class UnitOfWork {
     } else if (outcome.status === 'conflict') {
       await this.reload([...touched, ...inputs]);
     }
-    // A commit whose answer was lost conflicts with itself when it is tried again.
+    // If DynamoDB's response was lost, the retry conflicts with our own first try. The version shows that.
     if (outcome.status !== 'committed' && !touched.some((key) => this.item(key)?.version === context.token)) {
       await this.#dropUnused(blobs, touched);
       return outcome;

@@ -14,7 +14,7 @@ import { runBeforeMove, runExceptionClass } from './hooks.ts';
 import type { LaneContext, Progress } from './message-run.ts';
 import { MessageRun } from './message-run.ts';
 
-/** Takes one message one step further, and sends what that step causes. */
+/** Reads a message's items, lets `triage` choose a step, takes it, and sends the effects that it caused. */
 export async function advance(lane: LaneContext, trigger: Trigger): Promise<Progress> {
   const { unit, batch } = lane;
   const run = new MessageRun(lane, trigger);
@@ -73,9 +73,9 @@ async function take(step: Step, run: MessageRun): Promise<Progress> {
     case 'resend-ticket':
       if (record && ticket) await sendTicket(lane.batch.engine, ticketFor(record, ticket.ticketId));
       return 'done';
-    case 'set-apart': {
-      const apart = arrival && { ...underSqsId(arrival), takenId: run.startedIn.message?.id };
-      if (apart) run.trigger = { ...run.trigger, id: apart.id, arrival: apart };
+    case 'use-sqs-id': {
+      const renamed = arrival && { ...underSqsId(arrival), takenId: run.startedIn.message?.id };
+      if (renamed) run.trigger = { ...run.trigger, id: renamed.id, arrival: renamed };
       return 'again';
     }
   }

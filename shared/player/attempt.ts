@@ -14,14 +14,14 @@ import { loadArrival } from './load-arrival.ts';
 import type { MessageRun, Progress } from './message-run.ts';
 import { playInTransaction } from './playback.ts';
 
-/** Plays a message once, and commits what it staged or charges it with the failure. */
+/** Runs a message's handler once. It commits what the handler staged, or counts the failed attempt. */
 export async function attempt(run: MessageRun): Promise<Progress> {
   const { message } = run.startedIn;
   const record = message?.type === 'record' ? message : undefined;
   // A record keeps the payload that came first, which a later copy with the same id need not match.
-  const inHand = run.trigger.arrival;
-  const isStored = record && (record.original || record.origin.sqsMessageId !== inHand?.origin.sqsMessageId);
-  const arrival = isStored ? await loadArrival(run.lane, record) : inHand;
+  const delivered = run.trigger.arrival;
+  const isStored = record && (record.original || record.origin.sqsMessageId !== delivered?.origin.sqsMessageId);
+  const arrival = isStored ? await loadArrival(run.lane, record) : delivered;
   if (!arrival) return 'again';
 
   if (record?.destination) {
@@ -31,7 +31,10 @@ export async function attempt(run: MessageRun): Promise<Progress> {
   return arrival.identified ? play(run, arrival, undefined) : playUnderOwnId(run, arrival);
 }
 
-/** A stored, imported or edited message may go by another id than its content gives it, and still commits only once. */
+/**
+ * A stored, imported or edited message may be kept under another id than its content gives it. That id is checked too,
+ * so that the message still commits only once.
+ */
 async function playUnderOwnId(run: MessageRun, arrival: Arrival): Promise<Progress> {
   const { unit, handlers } = run.lane;
   const id = ownIdOf(arrival, handlers.idempotencyKey);
@@ -50,25 +53,25 @@ async function playUnderOwnId(run: MessageRun, arrival: Arrival): Promise<Progre
 
 async function play(run: MessageRun, arrival: Arrival, alias: Work['alias']): Promise<Progress> {
   const { batch, handlers } = run.lane;
-  let playedAt: number | undefined;
+  let writesAtStart: number | undefined;
   const playback = await batch.runner.withPermit(async () => {
     if (!batch.hasTimeFor(batch.ports.settings.handlerTimeoutMs)) return undefined;
-    playedAt = batch.engine.committer.progress;
+    writesAtStart = batch.engine.committer.writeCount;
     return playInTransaction(batch, arrival, run.startedIn, (tx) => dispatch(handlers, arrival, tx));
   });
   if (!playback) return 'no-time';
   if (playback.status === 'played')
-    return commit(run, arrival, { alias, ...playback.work }, { playedAt, lateCall: playback.lateCall });
+    return commit(run, arrival, { alias, ...playback.work }, { writesAtStart, lateCall: playback.lateCall });
   if (playback.status === 'unplayable') return dieUnplayable(run, playback.reason);
 
   const { message } = run.startedIn;
   if (!playback.stalled || (message?.type === 'record' && message.suspect)) return run.abort(playback.abort);
-  // A batch-mate may have hogged the processor. Running alone will show whose fault it was.
+  // Another handler may have blocked the event loop, so the timeout is not counted until this one has run alone.
   await run.conclude(suspect);
   return 'again';
 }
 
-/** It is sent before it is committed, so that one which is refused again keeps its id and its place in line. */
+/** Retries an undeliverable message. It is sent before the commit, so if refused again it keeps its id and position. */
 async function sendAgain(run: MessageRun, arrival: Arrival, send: Outgoing): Promise<Progress> {
   const { batch } = run.lane;
   if (!batch.hasTimeFor(batch.ports.settings.handlerTimeoutMs)) return 'no-time';
@@ -80,13 +83,13 @@ async function sendAgain(run: MessageRun, arrival: Arrival, send: Outgoing): Pro
   return commit(run, arrival, NO_WORK);
 }
 
-async function commit(run: MessageRun, arrival: Arrival, work: Work, origin?: HandlerRun): Promise<Progress> {
+async function commit(run: MessageRun, arrival: Arrival, work: Work, handlerRun?: HandlerRun): Promise<Progress> {
   const outcome = await run.change(({ message, conversation }, context) => {
     if (run.lane.unit.message(work.alias?.id)) return undefined;
     return message?.type === 'record'
       ? commitRecord({ message, conversation }, work, context)
       : commitArrival(arrival, conversation, work, context);
-  }, origin);
+  }, handlerRun);
   if (outcome.status === 'failed') return run.abort({ cause: 'error', reason: outcome.reason });
   if (outcome.status === 'outdated') run.competesInBatch = true;
   return outcome.status === 'committed' ? 'done' : 'again';

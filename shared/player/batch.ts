@@ -13,7 +13,7 @@ export class Batch {
   readonly runner: HandlerRunner;
   readonly engine: Engine;
   readonly #monitor: Monitor;
-  /** Until the batch ends, since one line of metrics costs less than one for each message. */
+  /** Metrics are added up until the batch ends, since one log line costs less than one for each message. */
   #totals: Partial<Record<MetricName, number>> | undefined = {};
   readonly #switchUnit: UnitOfWork;
   readonly #switchCopy: number;
@@ -24,7 +24,7 @@ export class Batch {
     this.#monitor = monitor;
     this.ports = portsUntil(invocation.deadline, {
       ...ports,
-      monitor: { log: (...backlog) => monitor.log(...backlog), metrics: (values) => this.#count(values) },
+      monitor: { log: (...entry) => monitor.log(...entry), metrics: (values) => this.#count(values) },
     });
     this.invocation = invocation;
     this.runner = new HandlerRunner(ports);

@@ -57,9 +57,9 @@ async function validated(component: Component, member: string, value: unknown): 
   if (!schema) return value;
   const result = await schema['~standard'].validate(value);
   if (!result.issues) return result.value;
-  // A validator's own words may quote the value, so only the places are named.
-  const places = new Set(result.issues.map(({ path = [] }) => path.map(stepOf).join('.') || 'the top level'));
-  throw new UnplayableError(`${component.name}.${member} fails its schema at ${[...places].slice(0, 10).join(', ')}.`);
+  // A validator's own message may quote the value, so only the paths are named.
+  const paths = new Set(result.issues.map(({ path = [] }) => path.map(stepOf).join('.') || 'the top level'));
+  throw new UnplayableError(`${component.name}.${member} fails its schema at ${[...paths].slice(0, 10).join(', ')}.`);
 }
 
 const stepOf = (step: PropertyKey | StandardSchemaV1.PathSegment) => String(typeof step === 'object' ? step.key : step);

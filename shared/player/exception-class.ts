@@ -24,8 +24,8 @@ export const exceptionClassesFrom = (options: ExceptionClassOptions): ExceptionC
 });
 
 /**
- * Plays a failed message against its exception class. The commit needs the player's claim to be still on the
- * record, so a second Invoke compensates nothing, and neither does one that is too late to prevent the death.
+ * Runs the exception class for a failed message. The commit needs the player's claim to be still on the record. So a
+ * second Invoke commits nothing, and neither does one that finishes after the message has been declared dead.
  */
 export async function playExceptionClass(
   ports: Ports,

@@ -4,33 +4,33 @@ import type { Clock, Ports } from '../ports.ts';
 export type HandlerResult<T> =
   | { readonly status: 'returned'; readonly value: T }
   | { readonly status: 'threw'; readonly thrown: unknown }
-  /** `stalled` means that the processor was kept busy, so the time may not have been this handler's. */
+  /** `stalled` means that the event loop was blocked, so another handler may have used up this one's time. */
   | { readonly status: 'timed-out'; readonly thrown: Error; readonly stalled: boolean };
 
 export class HandlerTimeoutError extends Error {
   override name = 'HandlerTimeoutError';
 }
 
-/** How long finished messages wait for their batch-mates before they commit without them. */
+/** How long finished messages wait for the rest of their batch, in order to share a transaction. */
 const LINGER_MS = 25;
-/** Once the processor has been busy for this share of a timeout, the handler has not had its full time. */
-const STALL_SHARE = 0.1;
+/** Once the event loop has been busy for this fraction of a timeout, the handler has not had its full time. */
+const STALL_FRACTION = 0.1;
 
-/** Handlers that have outlived their timeout. They outlive the invocation too, as the process's ports do. */
+/** Handlers that timed out and are still running. They can outlast an invocation, so they are kept for each process. */
 const TIMED_OUT_HANDLERS = new WeakMap<Ports, Set<Promise<unknown>>>();
 
-/** Runs user code within one invocation: so many at a time, each against a timeout, and suspects alone. */
+/** Runs user code within one invocation, with a concurrency limit and a timeout. It can also run one lane alone. */
 export class HandlerRunner {
-  /** Waits for one of the invocation's handler slots. */
+  /** Runs a function once fewer than `concurrency` handlers are running. */
   readonly withPermit: LimitFunction;
-  /** For messages that compete for one item. Side by side, each would spoil every other's next run. */
+  /** For handlers that write the same item. If they ran together, each would make the others' conditions fail again. */
   readonly oneAtATime = pLimit(1);
   readonly #clock: Clock;
   readonly #timedOutHandlers: Set<Promise<unknown>>;
   #running = 0;
   readonly #onIdle = new Set<() => void>();
   #activeLanes = 0;
-  readonly #soloQueue: (() => void)[] = [];
+  readonly #waitingToRunAlone: (() => void)[] = [];
 
   constructor(ports: Ports) {
     this.#clock = ports.clock;
@@ -50,20 +50,20 @@ export class HandlerRunner {
     try {
       return await work();
     } finally {
-      this.#stepAside();
+      this.#deactivateLane();
     }
   }
 
   /** Resolves when the calling lane is the only active one. It stays so until it ends or asks again. */
   alone(): Promise<void> {
     return new Promise((resolve) => {
-      this.#soloQueue.push(resolve);
-      this.#stepAside();
+      this.#waitingToRunAlone.push(resolve);
+      this.#deactivateLane();
     });
   }
 
-  #stepAside(): void {
-    const next = this.#activeLanes === 1 ? this.#soloQueue.shift() : undefined;
+  #deactivateLane(): void {
+    const next = this.#activeLanes === 1 ? this.#waitingToRunAlone.shift() : undefined;
     if (next) next();
     else this.#activeLanes--;
   }
@@ -79,7 +79,11 @@ export class HandlerRunner {
         const thrown = new HandlerTimeoutError(`The handler did not finish within ${timeoutMs} ms.`);
         this.#timedOutHandlers.add(running);
         void running.then(() => this.#timedOutHandlers.delete(running));
-        resolve({ status: 'timed-out', thrown, stalled: this.#clock.busyMs() - busyBefore > STALL_SHARE * timeoutMs });
+        resolve({
+          status: 'timed-out',
+          thrown,
+          stalled: this.#clock.busyMs() - busyBefore > STALL_FRACTION * timeoutMs,
+        });
         controller.abort(thrown);
       });
       const running = code(() => controller.signal).then(

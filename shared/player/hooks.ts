@@ -54,7 +54,7 @@ function edited(payload: Payload, { body = payload.body, attributes }: Edit): Pa
   return changed;
 }
 
-/** The exception class commits its own compensation. Everything else that can happen is concluded here. */
+/** Invokes the exception-class Lambda, which commits its own compensation. Any other outcome is stored here. */
 export async function runExceptionClass(
   run: MessageRun,
   record: MessageRecord,
@@ -88,7 +88,7 @@ export async function runExceptionClass(
       case 'busy':
         return postponeHook(current, pendingHook, context);
       default:
-        // A compensation would have taken the claim with it, and this rule would not be asked.
+        // It reported success without committing: a commit removes the claim, and this rule would then not run.
         return retryHook(current, pendingHook, NO_ANSWER, context);
     }
   });

@@ -8,7 +8,7 @@ import type { LaneContext, Progress } from './message-run.ts';
 import { parkTogether } from './park.ts';
 import { release } from './release.ts';
 
-/** A delivery, and what it wakes. A ticket for a conversation's line names no message. */
+/** A delivery, and the message that it is about. A ticket for a conversation's backlog has no `id`. */
 export interface Job extends Omit<Trigger, 'id'> {
   readonly id: string | undefined;
   readonly delivery: Delivery;
@@ -16,7 +16,7 @@ export interface Job extends Omit<Trigger, 'id'> {
 
 export const GOES_BACK = 'A message goes back to its queue, uncounted';
 
-/** Stops at the first job that is not done, since what follows it in a conversation must come back with it. */
+/** Runs a lane's jobs in order. It stops at the first that is not done, so that later ones cannot overtake it. */
 export async function playLane(lane: LaneContext, jobs: readonly Job[], switchRead: Promise<void>) {
   const { unit, batch } = lane;
   let done = 0;
@@ -43,7 +43,7 @@ async function playJob(lane: LaneContext, job: Job): Promise<Progress> {
   const before = lane.unit.message(id);
   const progress = await advance(lane, { ...job, id });
   const { message, conversation } = lane.unit.state(job);
-  // Whoever finishes the head of a line releases what waits behind it. A mere duplicate keeps out of the way.
+  // The player that finishes a backlog's head runs the parked messages. One that only got a duplicate does not.
   const finishedHere = before && message && isFinished(message) && (redelivered || !isFinished(before));
   if (progress !== 'done' || !finishedHere || !conversation?.backlog.releasing) return progress;
   return release(lane, conversation.handle, { redelivered: redelivered && isFinished(before) });

@@ -1,6 +1,6 @@
 import { admit } from '../core/lifecycle/admission.ts';
 import { claim, unclaim } from '../core/lifecycle/claims.ts';
-import { stillStands } from '../core/lifecycle/commit.ts';
+import { isOutcomeStillValid } from '../core/lifecycle/commit.ts';
 import type { Trigger } from '../core/lifecycle/triage.ts';
 import type { Decision, MessageState, RecordChange, RuleContext } from '../core/model/decision.ts';
 import type { MessageRecord } from '../core/model/items.ts';
@@ -40,7 +40,7 @@ export class MessageRun {
   trigger: Trigger;
   /** The items as they were when triage last chose a step. */
   startedIn: MessageState;
-  /** Its handler lost a race with a batch-mate's, so from now on they take turns. */
+  /** Its write conflicted with another message's in this batch, so from now on such handlers run one at a time. */
   competesInBatch = false;
   /** The claims that this player has asked for. It may not know whether it got them. */
   readonly #claims = new Set<string>();
@@ -62,23 +62,25 @@ export class MessageRun {
     return this.#claims.has(this.record?.claim?.token ?? '');
   }
 
-  /** Stores what triage has chosen. Any change to the items has triage choose again. */
+  /** Stores a step that runs no user code. If the items have changed since they were read, triage chooses again. */
   async apply(rule: RecordRule): Promise<Progress> {
     if (!this.lane.batch.hasTimeFor(0)) return 'no-time';
     const { status } = await this.lane.unit.changeOnce(this.trigger, this.#onRecord(rule));
     return status === 'committed' ? 'done' : 'again';
   }
 
-  /** Stores the outcome of user code. It outlasts changes that the code need not know of, such as parking. */
+  /**
+   * Stores the outcome of user code. A harmless conflict, as when a later message was parked, only repeats the commit.
+   */
   async conclude(rule: RecordRule): Promise<Progress> {
     const { status } = await this.change(this.#onRecord(rule));
     return status === 'committed' ? 'done' : 'again';
   }
 
   change(rule: StateRule, handlerRun?: HandlerRun): Promise<ChangeOutcome> {
-    const ifItStands: StateRule = (state, context) =>
-      stillStands(this.startedIn, state) ? rule(state, context) : undefined;
-    return this.lane.unit.change(this.trigger, ifItStands, handlerRun);
+    const ifStillValid: StateRule = (state, context) =>
+      isOutcomeStillValid(this.startedIn, state) ? rule(state, context) : undefined;
+    return this.lane.unit.change(this.trigger, ifStillValid, handlerRun);
   }
 
   /** Counts a failed attempt. */
@@ -106,13 +108,16 @@ export class MessageRun {
     if (!batch.hasTimeFor(needsMs)) return 'no-time';
     const progress = await this.apply((current, context) => {
       this.#claims.add(context.token);
-      // Beside a handler that has timed out, nothing is really alone, so a crash must count against nobody.
+      // A timed-out handler that is still running could cause a crash too, so this claim must not say `alone`.
       return claim(current, alone && !batch.runner.hasTimedOutHandlers, batch.invocation.deadline, context);
     });
     return progress === 'no-time' ? progress : 'again';
   }
 
-  /** A claim that is left to run out looks like a crash. One taken alone would be counted, so it is worth every try. */
+  /**
+   * Removes an unused claim, since an expired one is taken for a crash. If it was taken alone, that would count as a
+   * failed attempt, so this keeps trying for as long as there is time.
+   */
   async giveBackClaim(): Promise<void> {
     const { unit, batch } = this.lane;
     for (let tries = 1; this.#claims.size > 0; tries++) {

@@ -14,7 +14,7 @@ import { GOES_BACK, playLane } from './lane.ts';
 /** A 6 MB batch can have 5,000 messages, and the records and calls of so many failures do not fit in 256 MB. */
 const LANES_AT_ONCE = 1000;
 
-/** Soon enough for a queue that is off only for a moment, and no busy loop while its mappings are stopping. */
+/** How long a message stays hidden while the queue is disabled. It avoids a busy loop until the mappings stop. */
 const WHILE_OFF_MS = 10 * SECOND;
 
 /** Deals with one batch from SQS, and returns the deliveries that must come back. */
@@ -49,13 +49,13 @@ export async function playBatch(
   const play = (jobs: Job[]) =>
     batch.runner.lane(() => playLane({ batch, handlers, unit: new UnitOfWork(batch.engine) }, jobs, switchRead));
   const results = [];
-  // In whole sets, since a lane that started as another ended could join one that must run alone.
+  // Each set finishes before the next starts, or a new lane could start beside one that must run alone.
   for (const some of chunked([...lanes.values()], LANES_AT_ONCE)) results.push(...(await Promise.all(some.map(play))));
   const left = [...unreadable, ...results.flatMap(({ left }) => left)];
   reportOldest(batch.ports, left);
   batch.end();
-  const untimely = results.flatMap(({ left, why }) => (why === 'no-time' ? left : []));
-  await (batch.queueOn ? hurryBack(batch.ports, untimely, 0) : hurryBack(batch.ports, left, WHILE_OFF_MS));
+  const outOfTime = results.flatMap(({ left, why }) => (why === 'no-time' ? left : []));
+  await (batch.queueOn ? returnEarly(batch.ports, outOfTime, 0) : returnEarly(batch.ports, left, WHILE_OFF_MS));
   return left;
 }
 
@@ -67,7 +67,7 @@ function jobFor(delivery: Delivery, handlers: Handlers, fifo: boolean): Job {
     const { ticket } = content;
     return { delivery, redelivered, ticket, id: ticket.id, conversation: ticket.conversation };
   }
-  // A standard queue may have groups too, but there they only share out capacity.
+  // A standard queue may have groups too, but those are for fairness and promise no order.
   const conversation = fifo ? delivery.group : undefined;
   const arrival = arrivalOf({ payload, origin, conversation }, handlers, content);
   return { delivery, redelivered, arrival, id: arrival.id, conversation };
@@ -79,8 +79,8 @@ function reportOldest({ monitor, clock }: Ports, returned: readonly Delivery[]):
   if (ages.length > 0) monitor.metrics({ OldestReturnedSeconds: Math.round(Math.max(...ages) / SECOND) });
 }
 
-/** Messages that only lacked time, or found the queue off, need not sit out the visibility timeout. If this fails, they do. */
-async function hurryBack({ queues }: Ports, deliveries: readonly Delivery[], afterMs: number): Promise<void> {
+/** Shortens the visibility timeout of messages that never ran. If this fails, they only come back later. */
+async function returnEarly({ queues }: Ports, deliveries: readonly Delivery[], afterMs: number): Promise<void> {
   const [first] = deliveries;
   if (first)
     await Promise.allSettled(

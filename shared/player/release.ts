@@ -5,12 +5,12 @@ import { flush } from '../engine/effects.ts';
 import { advance } from './advance.ts';
 import type { LaneContext, Progress } from './message-run.ts';
 
-/** After so many looks that move nothing, the line is left to the supervisor. */
-const IDLE_LOOKS = 3;
+/** After this many reads of the backlog in which its head does not move, it is left to the supervisor. */
+const MAX_IDLE_READS = 3;
 
 /**
- * Plays a conversation's parked messages in order, until the line is empty or its head has to wait.
- * When time runs out first, a ticket hands the rest to the next invocation.
+ * Plays a conversation's parked messages in order, until the backlog is empty or its head has to wait. When time runs
+ * out first, a ticket hands the rest to the next invocation.
  */
 export async function release(
   lane: LaneContext,
@@ -23,8 +23,8 @@ export async function release(
   await flush(unit, unit.keysOf(subject), ticket?.ticketId);
 
   const backlog = () => unit.conversation(handle).backlog;
-  // What was read ahead can be out of date, so a release that fails to stop looks again.
-  for (let idle = 0; backlog().releasing && idle < IDLE_LOOKS; ) {
+  // The entries that were read ahead can be out of date, so the backlog is read again while it is still releasing.
+  for (let idle = 0; backlog().releasing && idle < MAX_IDLE_READS; ) {
     const from = backlog().head;
     const progress = await playBacklog(lane, handle, redelivered);
     if (progress === 'later') return progress;

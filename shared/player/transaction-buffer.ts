@@ -11,7 +11,7 @@ import type { Settings } from '../core/model/settings.ts';
 import { nameOf, sameItem, staged, type Write } from '../core/table/writes.ts';
 import type { Conversation, SendOptions, Transaction } from './api/transaction.ts';
 
-export interface Facts {
+export interface TransactionInputs {
   readonly settings: Settings;
   readonly message: Message;
   readonly attempt: number;
@@ -19,7 +19,7 @@ export interface Facts {
   readonly conversation: ConversationItem | undefined;
   readonly peer: string | undefined;
   readonly signal: () => AbortSignal;
-  /** Told of a call that comes after the handler has returned, and so is in no commit. */
+  /** Called when the handler uses `tx` after it has returned, which is too late for the commit. */
   readonly onLateCall: (error: Error) => void;
 }
 
@@ -31,7 +31,7 @@ export class TransactionBuffer implements Transaction {
   readonly queue: string;
   readonly sender: string;
   readonly message: Message;
-  readonly #facts: Facts;
+  readonly #inputs: TransactionInputs;
   readonly #writes: Write[] = [];
   readonly #sends: Outgoing[] = [];
   #state: { value: unknown } | undefined;
@@ -40,19 +40,19 @@ export class TransactionBuffer implements Transaction {
   #closed = false;
   #writeBytes = 0;
 
-  constructor(facts: Facts) {
-    this.#facts = facts;
-    this.id = facts.message.id;
-    this.application = facts.settings.application;
-    this.attempt = facts.attempt;
-    this.queue = facts.queue;
-    this.sender = facts.message.sender;
-    this.message = facts.message;
-    this.#peer = facts.peer;
+  constructor(inputs: TransactionInputs) {
+    this.#inputs = inputs;
+    this.id = inputs.message.id;
+    this.application = inputs.settings.application;
+    this.attempt = inputs.attempt;
+    this.queue = inputs.queue;
+    this.sender = inputs.message.sender;
+    this.message = inputs.message;
+    this.#peer = inputs.peer;
   }
 
   get signal(): AbortSignal {
-    return this.#facts.signal();
+    return this.#inputs.signal();
   }
 
   readonly write = (...writes: Write[]): void => {
@@ -78,7 +78,7 @@ export class TransactionBuffer implements Transaction {
   };
 
   readonly send = (sendable: Sendable, options: SendOptions = {}): string => {
-    const { settings, message } = this.#facts;
+    const { settings, message } = this.#inputs;
     if (this.#isLate('tx.send')) return '';
     if (this.#sends.length === LIMITS.sendsPerMessage) {
       throw new InvalidInputError(`One transaction can send at most ${LIMITS.sendsPerMessage} messages.`);
@@ -103,7 +103,7 @@ export class TransactionBuffer implements Transaction {
   };
 
   get conversation(): Conversation {
-    const { conversation, peer, settings } = this.#facts;
+    const { conversation, peer, settings } = this.#inputs;
     if (!conversation)
       throw settings.fifo ? new InvalidInputError('This message is in no conversation.') : conversationsNeedFifo();
     const { handle } = conversation;
@@ -149,7 +149,7 @@ export class TransactionBuffer implements Transaction {
   #isLate(member: string): boolean {
     if (!this.#closed) return false;
     const advice = 'Await all work before the handler returns, which forEach(async …) does not.';
-    this.#facts.onLateCall(new InvalidInputError(`${member} came too late to be committed. ${advice}`));
+    this.#inputs.onLateCall(new InvalidInputError(`${member} came too late to be committed. ${advice}`));
     return true;
   }
 }

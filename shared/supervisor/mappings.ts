@@ -17,14 +17,16 @@ export async function followSwitch(engine: Engine, deadline: number): Promise<vo
   while (clock.now() < deadline) {
     await unit.reload([keys.switch(MASTER_COPY), keys.mappings()]);
     const { on } = unit.queueSwitch();
-    const noted = unit.item(keys.mappings());
-    if (on && !noted?.stopped.length) return;
+    const stored = unit.item(keys.mappings());
+    if (on && !stored?.stopped.length) return;
 
-    const plan = planMappings(on, await mappings.list(), noted, clock.now());
-    // The note comes first, so that a crash cannot leave a mapping stopped with nobody to start it.
-    const { note } = plan;
-    if (note) {
-      const { status } = await unit.update(keys.mappings(), (current) => (current === noted ? save(note) : undefined));
+    const plan = planMappings(on, await mappings.list(), stored, clock.now());
+    // The list is stored first, so that a crash cannot leave a mapping stopped with nobody to start it.
+    const { toStore } = plan;
+    if (toStore) {
+      const { status } = await unit.update(keys.mappings(), (current) =>
+        current === stored ? save(toStore) : undefined,
+      );
       if (status !== 'committed') continue;
     }
     if (plan.settled) return;

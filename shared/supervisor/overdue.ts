@@ -10,7 +10,7 @@ import { UnitOfWork } from '../engine/unit-of-work.ts';
 
 const ITEMS_AT_ONCE = 100;
 
-/** Finishes what no redelivery will, and returns how many outboxes it could not empty. */
+/** Continues work that a crash or a lost ticket left undone. Returns how many outboxes it could not empty. */
 export async function finishOverdue(engine: Engine, queueOn: boolean, deadline: number): Promise<number> {
   const { ports } = engine;
   const { store, clock } = ports;

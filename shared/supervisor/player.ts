@@ -17,7 +17,7 @@ export async function checkPlayer(engine: Engine, retrying: Promise<boolean>): P
   if (!wasFailing && !hasRetries && input.visible + input.inFlight === 0) return;
 
   let result = await player.probe();
-  // One failure may be a process that an earlier batch left about to die.
+  // An earlier batch may have left that process about to crash, so a first failure is checked once more.
   if (result.status === 'failed' && !wasFailing) result = await player.probe();
   if (result.status === 'busy') {
     if (wasFailing) monitor.metrics({ PlayerCannotStart: 1 });

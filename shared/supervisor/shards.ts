@@ -7,8 +7,8 @@ import { withRetries } from '../engine/retries.ts';
 import { UnitOfWork } from '../engine/unit-of-work.ts';
 
 /**
- * Stores the highest number of shards that the indexes have had, so that a deploy which lowers it hides nothing.
- * Each round also scans one more page of them, for items that were written under a count that no round saw.
+ * Stores the highest number of shards that the indexes have had, so that a deploy which lowers it hides nothing. Each
+ * round also scans one more page of the indexes, in case the number went up and down between two rounds.
  */
 export async function trackShards(engine: Engine): Promise<void> {
   const { ports } = engine;

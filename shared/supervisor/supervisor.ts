@@ -29,11 +29,11 @@ export async function supervise(ports: Ports, deadline: number): Promise<void> {
       engine,
       waitingSince.then((since) => since !== undefined),
     ),
-    takeReadings(ports, on, waitingSince),
+    reportGauges(ports, on, waitingSince),
   ]);
 }
 
-async function takeReadings(ports: Ports, queueOn: boolean, waitingSince: Promise<number | undefined>): Promise<void> {
+async function reportGauges(ports: Ports, queueOn: boolean, waitingSince: Promise<number | undefined>): Promise<void> {
   const [counts, since] = await Promise.all([ports.store.counts(), waitingSince]);
   ports.monitor.metrics({
     DeadRecords: counts.dead,

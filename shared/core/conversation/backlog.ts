@@ -16,18 +16,21 @@ export function blankConversation(handle: string): ConversationItem {
   };
 }
 
+/** A conversation is held while it has unfinished messages. New ones must wait behind them. */
 export const isHeld = (conversation: ConversationItem | undefined): boolean => (conversation?.backlog.length ?? 0) > 0;
 
 export const isEnded = (conversation: ConversationItem | undefined, now: number): boolean =>
   conversation?.ended !== undefined && now < conversation.ended.until;
 
+/** Whether no earlier message of its conversation is unfinished, so that this one may run. */
 export const isHead = (record: MessageRecord, conversation: ConversationItem | undefined): boolean =>
   !conversation || record.position === conversation.backlog.head;
 
+/** Whether the message was still waiting when its conversation ended, and so must be discarded. */
 export const isAbandoned = ({ position }: MessageRecord, conversation: ConversationItem | undefined): boolean =>
   position !== undefined && position < (conversation?.backlog.abandonedBefore ?? 0);
 
-/** Makes room at the tail. The newcomer's position is the tail as it was. */
+/** Adds one position to the backlog. The new message's position is the old value of `tail`. */
 export function joinBacklog(conversation: ConversationItem, now: number): ConversationItem {
   const { backlog, heldSince = now } = conversation;
   return { ...conversation, heldSince, backlog: { ...backlog, tail: backlog.tail + 1, length: backlog.length + 1 } };
@@ -51,7 +54,7 @@ export function withBacklog(conversation: ConversationItem, change: Partial<Back
   return { ...conversation, backlog: { ...conversation.backlog, ...change } };
 }
 
-/** Asks a player to carry on with the line, if there is anything to release. */
+/** Sends a ticket that makes a player continue with the backlog, if parked messages are ready to run. */
 export function wakeBacklog(conversation: ConversationItem, { token, now }: RuleContext): ConversationItem {
   if (!conversation.backlog.releasing) return conversation;
   const ticket = { conversation: conversation.handle, ticketId: token };
@@ -61,7 +64,7 @@ export function wakeBacklog(conversation: ConversationItem, { token, now }: Rule
 export const askForRelease = ({ conversation }: MessageState, context: RuleContext): ItemChanges | undefined =>
   conversation?.backlog.releasing ? { conversation: wakeBacklog(conversation, context) } : undefined;
 
-/** Ends a release once the message at the head looks after itself, being on the ladder or dead. */
+/** Stops releasing when the head message is waiting for a retry or is dead, since nothing behind it may run yet. */
 export function stopReleasing({ message, conversation }: MessageState): ItemChanges | undefined {
   if (message?.type !== 'record' || !conversation?.backlog.releasing) return undefined;
   if (message.status === 'parked' || !isHead(message, conversation) || isAbandoned(message, conversation))

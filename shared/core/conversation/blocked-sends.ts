@@ -8,8 +8,8 @@ import type { Reason } from '../model/reason.ts';
 import { die } from '../retry/endings.ts';
 
 /**
- * When a queue refuses a conversation's message, the later ones for that queue and group must not overtake it.
- * They wait behind it in a siding: a conversation of their own, which holds and releases like any other.
+ * When a queue refuses a message that a conversation sent, later ones for that queue and group must not overtake it.
+ * These blocked sends wait behind it in an internal conversation, and this is that conversation's handle.
  */
 export function blockedSendsHandleOf(
   sender: VersionedItem,
@@ -20,10 +20,10 @@ export function blockedSendsHandleOf(
 }
 
 /**
- * Moves a message out of its sender's outbox and into a record. It is dead with the queue's refusal, or parked
- * if its siding is held. With no refusal and no hold there is nothing to do, and it should be sent.
+ * Moves an outgoing message from its sender's outbox into a record. It is parked if earlier sends are blocked, and
+ * otherwise dead if the queue refused it. If neither applies there is no decision, and the caller sends it.
  */
-export function setAside(
+export function blockSend(
   sender: VersionedItem,
   send: Outgoing,
   { blockedSends, refusal }: { blockedSends: ConversationItem | undefined; refusal: Reason | undefined },
@@ -32,12 +32,12 @@ export function setAside(
   const cleared = clear(sender, [{ type: 'send', ...send }])?.item;
   if (!cleared) return undefined;
 
-  const own = admitOwn(`undelivered-${context.token}`, send.payload, context, blockedSends);
-  const aside = {
-    ...own,
-    message: { ...own.message, destination: { ...send.to, id: send.id } },
+  const admitted = admitOwn(`undelivered-${context.token}`, send.payload, context, blockedSends);
+  const blocked = {
+    ...admitted,
+    message: { ...admitted.message, destination: { ...send.to, id: send.id } },
     others: [blockedSends && cleared.type === 'conversation' ? { ...cleared, hasBlockedSends: true } : cleared],
   };
-  if (aside.message.status === 'parked') return aside;
-  return refusal && die(aside, 'undeliverable', { error: refusal }, context);
+  if (blocked.message.status === 'parked') return blocked;
+  return refusal && die(blocked, 'undeliverable', { error: refusal }, context);
 }

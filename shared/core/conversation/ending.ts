@@ -40,7 +40,7 @@ export function stateAsJson(state: unknown): string | undefined {
   return json;
 }
 
-/** Removes the state, marks the line's messages for discarding, and tells both sides. */
+/** Removes the state, marks the backlog's messages for discarding, and tells both sides. */
 export function endConversation(
   conversation: ConversationItem,
   ending: Ending & { readonly by: string; readonly messageId?: string },
@@ -65,22 +65,22 @@ export function endConversation(
   );
   if (ending.byNotice) return { conversation: ended };
 
-  // The application's own hook gets the notice as a message, so that it has the ladder like any other.
+  // This side's `onConversationEnded` gets the notice as a message, so that it is retried like any other.
   const id = `end-${token}`;
   const payload = noticePayload({ conversation: handle, error, cleanup }, { id });
-  const own = admitOwn(id, payload, context);
+  const notice = admitOwn(id, payload, context);
   const queueUrl = cleanup ? undefined : queueUrlOf(peer, settings.connections);
-  const told = queueUrl
+  const notified = queueUrl
     ? withEffects(ended, { type: 'send', id, to: { queueUrl, conversation: handle }, payload })
     : ended;
-  return { conversation: told, others: [withTicket(own.message, context)], payloads: own.payloads };
+  return { conversation: notified, others: [withTicket(notice.message, context)], payloads: notice.payloads };
 }
 
 export function reopenConversation(conversation: ConversationItem): ConversationItem {
   return { ...conversation, ended: undefined, revision: conversation.revision + 1 };
 }
 
-/** The input queue of a connected application. The name may come from a stranger's message. */
+/** The input queue of a connected application. The name is untrusted, so `constructor` must find nothing. */
 export function queueUrlOf(application: string | undefined, connections: Readonly<Record<string, string>>) {
   return application !== undefined && Object.hasOwn(connections, application) ? connections[application] : undefined;
 }

@@ -5,8 +5,8 @@ import { keys } from '../table/keys.ts';
 import { withBacklog } from './backlog.ts';
 
 /**
- * Moves the head of a line towards a position, over the gap that discarded messages have left. A query can miss a
- * slot that is being written and still find the next one, so the commit itself checks that the gap is empty.
+ * Moves a backlog's head towards a position, over the gap that discarded messages have left. A query can miss an entry
+ * that is being written and still find the next one, so the commit itself checks that the gap is empty.
  */
 export function skipGap(conversation: ConversationItem, position: number): GapSkip {
   const { handle, backlog } = conversation;

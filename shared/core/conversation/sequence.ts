@@ -15,10 +15,10 @@ export const needsNoReceipt = ({ id, origin, conversation }: Arrival): boolean =
   conversation !== undefined && origin.sequence !== undefined && id === origin.sqsMessageId;
 
 /**
- * SQS numbers a group's messages in rising order, and we take them in that order. The time is compared too,
- * because a queue that has been replaced may number from the start again.
+ * Finds duplicates by sequence number, which rises within a FIFO group. The time is compared too, because a queue that
+ * has been replaced may number from the start again.
  */
-export function placeInSequence(last: Admitted | undefined, origin: Origin): 'new' | 'duplicate' | 'out-of-order' {
+export function checkSequence(last: Admitted | undefined, origin: Origin): 'new' | 'duplicate' | 'out-of-order' {
   if (!last || origin.sequence === undefined) return 'new';
   if (origin.sqsMessageId === last.sqsMessageId) return 'duplicate';
   if (BigInt(origin.sequence) >= BigInt(last.sequence) || origin.sentAt > last.sentAt) return 'new';
@@ -30,8 +30,8 @@ export const OUT_OF_ORDER = {
   message: `SQS delivered it after a later message of its conversation, and it is none of the last ${RECENT_IDS}. It may have committed before those. If it has not, replay it.`,
 };
 
-/** Notes that a message has been taken from the input queue, and who wants the replies. */
-export function takeIn(conversation: ConversationItem, arrival: Arrival, now: number): ConversationItem {
+/** Stores the message's sequence number, to find duplicates by, and the application that wants the replies. */
+export function noteArrival(conversation: ConversationItem, arrival: Arrival, now: number): ConversationItem {
   const admitted = admittedAfter(conversation.admitted, arrival.origin);
   if (isEnded(conversation, now)) return { ...conversation, admitted };
   return { ...conversation, admitted, ended: undefined, peer: peerOf(conversation, arrival) };
@@ -39,11 +39,11 @@ export function takeIn(conversation: ConversationItem, arrival: Arrival, now: nu
 
 function admittedAfter(last: Admitted | undefined, origin: Origin): Admitted | undefined {
   const { sqsMessageId, sequence, sentAt } = origin;
-  if (sequence === undefined || placeInSequence(last, origin) !== 'new') return last;
+  if (sequence === undefined || checkSequence(last, origin) !== 'new') return last;
   const recent = [...(last?.recent ?? []).slice(1 - RECENT_IDS), shortDigestOf(sqsMessageId)];
   return { sqsMessageId, sequence, sentAt: Math.max(sentAt, last?.sentAt ?? 0), recent };
 }
 
-/** The other side is the first application to name itself. */
+/** The application on the other side of the conversation: the first one that a message named in `from`. */
 export const peerOf = ({ peer }: ConversationItem, { payload }: Arrival): string | undefined =>
   peer ?? headerOf(payload).from;

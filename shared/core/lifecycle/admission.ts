@@ -1,5 +1,5 @@
 import { isHeld, joinBacklog } from '../conversation/backlog.ts';
-import { takeIn } from '../conversation/sequence.ts';
+import { noteArrival } from '../conversation/sequence.ts';
 import type { Arrival } from '../message/arrival.ts';
 import { arrivalOf, componentOf } from '../message/arrival.ts';
 import type { Payload } from '../message/message.ts';
@@ -9,15 +9,15 @@ import { SYSTEM, storePayload } from '../model/decision.ts';
 import type { ConversationItem } from '../model/items.ts';
 import { FRESH } from '../model/items.ts';
 
-/** Gives a message a record, and with it a place in its conversation's line. */
+/** Creates a message's record. In a conversation, the message also joins the backlog. */
 export function admit(
   arrival: Arrival,
   conversation: ConversationItem | undefined,
   context: RuleContext,
 ): RecordChange {
-  // Each try at taking one message in writes the same object, so those that fail leave none behind.
+  // The key is the same on every try, so tries that fail leave no extra objects in S3.
   const key = digestOf(JSON.stringify([arrival.id, arrival.origin.sqsMessageId]));
-  const payloads = { ...storePayload(arrival.payload, key), reusable: arrival.origin.sender !== SYSTEM };
+  const stored = { ...storePayload(arrival.payload, key), reusable: arrival.origin.sender !== SYSTEM };
   return {
     message: {
       ...FRESH,
@@ -29,15 +29,15 @@ export function admit(
       component: componentOf(arrival.content),
       conversation: conversation?.handle,
       position: conversation?.backlog.tail,
-      payload: payloads.ref,
+      payload: stored.ref,
       rung: 'input',
       attempts: 0,
       attemptsOnRung: 0,
       dueAt: context.now,
       history: [],
     },
-    conversation: conversation && joinBacklog(takeIn(conversation, arrival, context.now), context.now),
-    payloads: [payloads],
+    conversation: conversation && joinBacklog(noteArrival(conversation, arrival, context.now), context.now),
+    payloads: [stored],
   };
 }
 
@@ -57,7 +57,7 @@ export function admitAll(
   };
 }
 
-/** A record for a message that starts here, and not in the input queue. */
+/** Creates a record for a message that we made ourselves, such as an end notice. It never was in the input queue. */
 export function admitOwn(
   id: string,
   payload: Payload,

@@ -4,14 +4,20 @@ import { LIMITS } from '../model/limits.ts';
 
 export const claimOf = (message: MessageItem | undefined) => (message?.type === 'record' ? message.claim : undefined);
 
-/** Takes a lease that lasts as long as the invocation can. A claim that is still on the record has run out. */
+/**
+ * Claims a record until the invocation's deadline. An earlier claim that is still there has expired, which means that
+ * its process died, so the message becomes a suspect.
+ */
 export function claim(current: RecordChange, alone: boolean, deadline: number, { token }: RuleContext): RecordChange {
   const { message } = current.message.claim ? suspect(current) : current;
   const lease = { token, alone, until: deadline + LIMITS.clockSkewMs };
   return { ...current, message: { ...message, status: 'waiting', claim: lease } };
 }
 
-/** A run was cut short in company. Nobody is charged, but nobody knows how far it got, or whose fault it was. */
+/**
+ * Marks a message that was running beside others when the process died or stalled. Any of them may be the cause, so no
+ * attempt is counted, and this one runs alone next time. Its handler may already have had outside effects.
+ */
 export function suspect(current: RecordChange): RecordChange {
   const uncertain = current.message.uncertain || !current.message.pendingHook;
   return { ...current, message: { ...current.message, claim: undefined, suspect: true, uncertain } };

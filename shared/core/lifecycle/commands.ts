@@ -45,7 +45,7 @@ export function move(current: RecordChange, to: Rung, by: string, context: RuleC
   return { ...moved, message: { ...moved.message, status: 'parked' } };
 }
 
-/** A discarded message has given up its place, so it goes to the back. */
+/** A discarded message has left its conversation's backlog, so it joins again at the end. */
 function rejoinBacklog(current: RecordChange, now: number): RecordChange {
   const { message, conversation } = current;
   if (!conversation || message.position !== undefined) return current;
@@ -56,7 +56,7 @@ function rejoinBacklog(current: RecordChange, now: number): RecordChange {
   };
 }
 
-/** Changes a message that is not done. An attempt that is running on the old payload can no longer commit. */
+/** Edits a message that has not committed. An attempt that is running on the old payload can no longer commit. */
 export function editByCommand(current: RecordChange, payload: Payload, by: string, context: RuleContext): RecordChange {
   refuseIfDone(current);
   const problem = whyUnsendable(payload);
@@ -65,7 +65,7 @@ export function editByCommand(current: RecordChange, payload: Payload, by: strin
   return current.message.status === 'waiting' ? schedule(edited, {}, context) : edited;
 }
 
-/** Discards a message and releases its conversation. `erase` also works on one that has already ended. */
+/** Discards a message, so that its conversation can continue. `erase` also works on a finished message. */
 export function discardByCommand(
   current: RecordChange,
   { erase, ...command }: { by: string; reason: string; erase?: boolean | undefined },

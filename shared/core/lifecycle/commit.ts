@@ -1,5 +1,5 @@
 import { type Ending, endConversation } from '../conversation/ending.ts';
-import { needsNoReceipt, takeIn } from '../conversation/sequence.ts';
+import { needsNoReceipt, noteArrival } from '../conversation/sequence.ts';
 import type { Arrival } from '../message/arrival.ts';
 import type { Payload } from '../message/message.ts';
 import type { Commit } from '../model/decision.ts';
@@ -35,16 +35,16 @@ export interface Outgoing {
   readonly payload: Payload;
 }
 
-/** All that one playback staged. */
+/** Everything that one run of a handler staged on its `tx`. */
 export interface Work {
   readonly writes: readonly Write[];
   readonly sends: readonly Outgoing[];
-  /** The conversation's new state, if the playback looked at it. */
+  /** The conversation's new state, if the handler read or assigned it. */
   readonly state?: { readonly value: unknown } | undefined;
   readonly ending?: Ending | undefined;
-  /** The conversation's other side, which the message may have named or the playback begun. */
+  /** The application on the other side, if the message named one or the handler sent to one with `expectReplies`. */
   readonly peer?: string | undefined;
-  /** The message's real id, when it goes by another. That id gets a receipt too. */
+  /** The id that the message's content gives it, when it is stored under another. That id gets a receipt too. */
   readonly alias?: { readonly id: string; readonly fingerprint: string } | undefined;
 }
 
@@ -66,10 +66,10 @@ export function commitArrival(
   work: Work,
   context: RuleContext,
 ): Commit {
-  // SQS gives no other message the same id, so there is nothing to compare.
+  // An id that SQS made is unique, so no fingerprint is needed to tell two messages apart.
   const fingerprint = arrival.id === arrival.origin.sqsMessageId ? undefined : arrival.fingerprint();
   const message = needsNoReceipt(arrival) ? undefined : receiptFor(arrival.id, fingerprint, conversation?.handle);
-  const base = { message, conversation: conversation && takeIn(conversation, arrival, context.now) };
+  const base = { message, conversation: conversation && noteArrival(conversation, arrival, context.now) };
   return withWork('first-commit', base, arrival.id, work, context);
 }
 
@@ -119,7 +119,7 @@ function withWork(
   };
 }
 
-/** Small messages ride in the outbox itself until they would fill it. The rest go to S3. */
+/** Outgoing messages are stored in the outbox itself, up to 32 KiB in all. The rest go to S3. */
 function asEffects(outgoing: readonly Outgoing[], { token }: RuleContext) {
   const payloads = [];
   const sends: Effect[] = [];
@@ -134,10 +134,10 @@ function asEffects(outgoing: readonly Outgoing[], { token }: RuleContext) {
 }
 
 /**
- * Whether what was played in one situation may be concluded in another. It may not once its claim is gone,
- * somebody else has dealt with the message, or its conversation has moved on or ended.
+ * Whether the outcome of a handler that started in state `played` may still be stored. It may not once its claim is
+ * gone, another process has dealt with the message, or its conversation has changed or ended.
  */
-export function stillStands(played: MessageState, now: MessageState): boolean {
+export function isOutcomeStillValid(played: MessageState, now: MessageState): boolean {
   if (played.conversation?.revision !== now.conversation?.revision) return false;
   if (!played.message) return !now.message && played.conversation?.backlog.tail === now.conversation?.backlog.tail;
   const claim = claimOf(played.message);

@@ -8,16 +8,16 @@ import { appendHistory } from './history.ts';
 /** Replaces the payload. The first one is kept for as long as the record is. */
 export function edit(current: RecordChange, payload: Payload, by: string, context: RuleContext): RecordChange {
   const { message } = current;
-  const payloads = storePayload(payload, `${context.token}-edit`);
+  const stored = storePayload(payload, `${context.token}-edit`);
   const edited = {
     ...message,
-    payload: payloads.ref,
+    payload: stored.ref,
     original: message.original ?? message.payload,
     component: componentOf(contentOf(payload)),
   };
   return {
     ...current,
     message: appendHistory(edited, { type: 'edited', at: context.now, by }),
-    payloads: [...(current.payloads ?? []), payloads],
+    payloads: [...(current.payloads ?? []), stored],
   };
 }

@@ -13,6 +13,6 @@ export function appendHistory(record: MessageRecord, entry: HistoryEntry): Messa
   return { ...record, history };
 }
 
-/** The last replay or move that somebody ordered. */
+/** The last replay or move that somebody asked for, as opposed to the ladder's own moves. */
 export const lastCommandOf = ({ history }: MessageRecord): HistoryEntry | undefined =>
   history.findLast((entry) => entry.type === 'moved' && entry.by !== undefined);

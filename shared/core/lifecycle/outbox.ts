@@ -21,7 +21,7 @@ export function clear(item: VersionedItem, done: readonly Effect[]): Housekeepin
   return outbox.length < item.outbox.length ? { kind: 'housekeeping', item: { ...item, outbox } } : undefined;
 }
 
-/** Tickets are sent last, so the arrival of one shows that all before it in the outbox was done. */
+/** The effects that a ticket's arrival proves to be done. Tickets are sent last, so that is all up to the ticket. */
 export function doneBefore(item: VersionedItem, ticketId: string | undefined): readonly Effect[] {
   const index = item.outbox.findIndex((effect) => effect.type === 'ticket' && effect.ticket.ticketId === ticketId);
   return item.outbox.slice(0, index + 1);

@@ -6,7 +6,7 @@ import { queueName, type RungOrDead } from '../model/settings.ts';
 export const isFinished = ({ status }: Pick<MessageItem, 'status'>): boolean =>
   status === 'committed' || status === 'compensated' || status === 'discarded';
 
-/** When the record's next step may happen: its errand if it has one, and otherwise its next attempt. */
+/** When the record's next step is due: its pending hook if it has one, and otherwise its next attempt. */
 export const nextStepAt = (record: MessageRecord): number => (record.pendingHook ?? record).dueAt;
 
 export const rungOrDeadOf = (record: MessageRecord): RungOrDead => (record.status === 'dead' ? 'dead' : record.rung);

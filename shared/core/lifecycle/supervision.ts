@@ -5,17 +5,20 @@ import { toReceipt } from '../retry/endings.ts';
 import { supervisorDueAt } from '../table/due-index.ts';
 import { withTicket } from './tickets.ts';
 
-/** The index that names overdue items lags, so each is judged again as it really is. */
+/** The due index is eventually consistent, so each item that it lists is checked again after a consistent read. */
 export function isOverdue(item: VersionedItem, { settings, now }: Pick<RuleContext, 'settings' | 'now'>): boolean {
   return (supervisorDueAt(item, settings) ?? Number.POSITIVE_INFINITY) <= now;
 }
 
-/** Doubles the time until the supervisor looks at an item again. */
+/** Doubles the time until the supervisor's next visit to an item. */
 export function backOff(item: VersionedItem): Decision {
   return { kind: 'housekeeping', item: { ...item, supervisorVisits: (item.supervisorVisits ?? 0) + 1 } };
 }
 
-/** What becomes of an overdue item whose outbox is empty. While the queue is off, tickets would only pile up. */
+/**
+ * Sends a new ticket for an overdue item, or shrinks a finished record to a receipt when its retention is over. No
+ * ticket is sent while the queue is disabled, because they would only pile up.
+ */
 export function wakeOverdue(item: VersionedItem, queueOn: boolean, context: RuleContext): Decision | undefined {
   if (!isOverdue(item, context) || item.outbox.length > 0) return undefined;
   if (item.type === 'conversation') return backOff(queueOn ? wakeBacklog(item, context) : item);

@@ -1,5 +1,5 @@
 import { isAbandoned, isEnded, isHead, isHeld } from '../conversation/backlog.ts';
-import { needsNoReceipt, placeInSequence } from '../conversation/sequence.ts';
+import { checkSequence, needsNoReceipt } from '../conversation/sequence.ts';
 import { type Arrival, copiedIdOf } from '../message/arrival.ts';
 import { isSameMessage } from '../message/identity.ts';
 import type { MessageState } from '../model/decision.ts';
@@ -8,59 +8,68 @@ import { LIMITS } from '../model/limits.ts';
 import { rollbacksOf } from '../retry/queue-switch.ts';
 import { isFinished, nextStepAt } from './record.ts';
 
-/** Why a player is looking at a message: it has arrived, its ticket has, or its turn in the line has come. */
+/**
+ * What made the player work on a message: its own delivery (`arrival`), the delivery of its `ticket`, or, with neither,
+ * reaching the head of its conversation's backlog.
+ */
 export interface Trigger {
   readonly id: string;
   readonly conversation: string | undefined;
   readonly arrival?: Arrival | undefined;
   readonly ticket?: Ticket | undefined;
-  /** An earlier receipt of the same SQS message may have ended in a crash. */
+  /** SQS has delivered this before, so an earlier invocation may have crashed on it. */
   readonly redelivered: boolean;
 }
 
 export type Step =
-  /** Nothing is to be done, or somebody else will be woken to do it. */
+  /** Delete the SQS message. It is a duplicate or a stale ticket, or something else will wake the record. */
   | 'nothing'
   /** It cannot be dealt with now, so the SQS message must come back. */
   | 'come-back'
-  /** Play it with no write ahead. */
+  /** Run the handler without storing a claim first. */
   | 'play'
+  /** Store a claim, so that a crash can be detected, and then run the handler. */
   | 'claim'
+  /** The same, with no other handler running, so that a crash can only be this message's fault. */
   | 'claim-alone'
-  /** Its claim ran out while it ran alone. */
+  /** The process died while this message ran alone, which counts as a failed attempt. */
   | 'count-crash'
+  /** Store it, to run after the earlier messages of its conversation. */
   | 'park'
+  /** Its conversation has ended. */
   | 'discard'
-  /** The ticket is early, and goes round again. */
+  /** The ticket came before the record is due, so it is sent again with the remaining delay. */
   | 'resend-ticket'
   /** A dead message has been sent again. */
   | 'replay'
-  /** Its id is not its own, so it goes by SQS's. */
-  | 'set-apart'
+  /** A different message is stored under its id, or it is a dead-queue pointer with no record. Use SQS's id. */
+  | 'use-sqs-id'
+  /** It is dead, because a different message has used its id. */
   | 'id-conflict'
+  /** It is dead, because SQS delivered it after a later message of its conversation. */
   | 'out-of-order';
 
 /** The one place that decides what a player does with a message. */
 export function triage(state: MessageState, trigger: Trigger, queueSwitch: QueueSwitch, now: number): Step {
   const { message, conversation } = state;
-  if (!message) return trigger.arrival ? forNewcomer(state, trigger.arrival, trigger.redelivered, now) : 'nothing';
-  if (trigger.arrival && isAnother(trigger.arrival, message)) return 'set-apart';
+  if (!message) return trigger.arrival ? forNewMessage(state, trigger.arrival, trigger.redelivered, now) : 'nothing';
+  if (trigger.arrival && isDifferentMessage(trigger.arrival, message)) return 'use-sqs-id';
   if (message.type === 'receipt' || isFinished(message)) return 'nothing';
   if (isAbandoned(message, conversation)) return 'discard';
   if (message.status === 'dead') return trigger.arrival ? forResent(message, trigger.arrival) : 'nothing';
   if (!isHead(message, conversation)) return 'nothing';
-  // A parked message has never run, so its release is as good as a first delivery.
+  // A parked message has never run, so like a first delivery it needs no claim.
   if (message.status === 'parked') return trigger.redelivered || message.suspect ? claimStep(message) : 'play';
   return forWaiting(message, trigger, queueSwitch, now);
 }
 
-function forNewcomer({ conversation }: MessageState, arrival: Arrival, redelivered: boolean, now: number): Step {
-  if (arrival.content.type === 'pointer' && arrival.id !== arrival.origin.sqsMessageId) return 'set-apart';
-  const queue = needsNoReceipt(arrival) ? placeInSequence(conversation?.admitted, arrival.origin) : 'new';
-  if (queue === 'duplicate') return 'nothing';
+function forNewMessage({ conversation }: MessageState, arrival: Arrival, redelivered: boolean, now: number): Step {
+  if (arrival.content.type === 'pointer' && arrival.id !== arrival.origin.sqsMessageId) return 'use-sqs-id';
+  const sequence = needsNoReceipt(arrival) ? checkSequence(conversation?.admitted, arrival.origin) : 'new';
+  if (sequence === 'duplicate') return 'nothing';
   if (isEnded(conversation, now)) return 'discard';
   if (arrival.takenId !== undefined) return 'id-conflict';
-  if (queue === 'out-of-order') return queue;
+  if (sequence === 'out-of-order') return sequence;
   if (isHeld(conversation)) return 'park';
   return redelivered ? 'claim' : 'play';
 }
@@ -71,14 +80,14 @@ function forWaiting(record: MessageRecord, { ticket }: Trigger, queueSwitch: Que
     return record.claim.alone ? 'count-crash' : 'claim-alone';
   }
   if (now < nextStepAt(record)) return ticket && ticket.ticketId === record.ticketId ? 'resend-ticket' : 'nothing';
-  // This message turned the queue off, after this player last looked at the switch.
+  // This message has disabled the queue since this player read the switch.
   if (rollbacksOf(record, queueSwitch) >= LIMITS.rollbacksBeforeDisabling) return 'come-back';
   return claimStep(record);
 }
 
 const claimStep = (record: MessageRecord): Step => (record.suspect ? 'claim-alone' : 'claim');
 
-function isAnother(arrival: Arrival, known: MessageItem): boolean {
+function isDifferentMessage(arrival: Arrival, known: MessageItem): boolean {
   if (arrival.id === arrival.origin.sqsMessageId) return false;
   // A dead-queue copy may be of an edited body, whose digest a receipt no longer has.
   if (known.type === 'receipt' && copiedIdOf(arrival) !== undefined) return false;

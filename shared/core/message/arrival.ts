@@ -4,10 +4,10 @@ import { digestOf, ID_RULE, isMessageId, type Message, messageOf, type Origin, t
 import { unwrap } from './unwrap.ts';
 import { type Content, contentOf, headerOf } from './wire.ts';
 
-/** A message that is in hand, as opposed to one that is known only by its record. */
+/** A message with its body and attributes. A record holds only a reference to those. */
 export interface Arrival {
   readonly id: string;
-  /** The id is known to be the one that the message's content gives it. */
+  /** True when `id` is known to be the id that the content gives. Otherwise that is checked before the handler runs. */
   readonly identified: boolean;
   readonly payload: Payload;
   readonly content: Content;
@@ -15,17 +15,18 @@ export interface Arrival {
   readonly conversation: string | undefined;
   /** A digest of what another message under its id must share to be the same message. */
   readonly fingerprint: () => string;
-  /** Its own id, when another message has that and it goes by SQS's instead. */
+  /** The id that its content gives it, when a different message has used that id and `id` is SQS's instead. */
   readonly takenId?: string | undefined;
 }
 
 /** The player's options that say which messages are the same. */
 export interface Identity {
-  /** Gives a plain message its id, so that two sends of one thing commit once. By default it is SQS's id. */
+  /** Gives a plain message its id. Of two messages with the same id, only one commits. By default it is SQS's id. */
   readonly idempotencyKey?: ((message: Message) => string | number) | undefined;
   /**
-   * What two messages under one id must share for the second to be a duplicate. If they differ, the second is dead.
-   * @default the unwrapped body, which also stands in when this throws or returns no string
+   * Returns the text by which two messages with the same id are compared. If it is equal, the second is dropped as a
+   * duplicate. If it differs, the second goes to the dead queue.
+   * @default the unwrapped body, which is also used when this throws or returns no string
    */
   readonly fingerprint?: ((message: Message) => string) | undefined;
 }
@@ -56,12 +57,12 @@ export function fingerprintOf({ payload, origin, conversation }: Received, custo
     const text: unknown = custom?.(messageOf(origin.sqsMessageId, payload, origin, conversation));
     if (typeof text === 'string') return digestOf(text);
   } catch {
-    // The whole body is the strictest fingerprint, so nothing is dropped that the user's would have kept.
+    // Falling back to the whole body is safe: only an exact copy is then dropped as a duplicate.
   }
   return digestOf(unwrap({ id: '', ...payload }).body);
 }
 
-/** The same message under the one id that is certainly its own. Its real id is looked at again when it is played. */
+/** The same message under SQS's id, which is always unique. Its content's id is checked again before it runs. */
 export function underSqsId(arrival: Omit<Arrival, 'id' | 'identified'>): Arrival {
   return { ...arrival, id: arrival.origin.sqsMessageId, identified: false };
 }

@@ -4,7 +4,7 @@ import { trimmed } from '../model/reason.ts';
 import { die } from '../retry/endings.ts';
 import { type Arrival, bodyDigestOf } from './arrival.ts';
 
-/** Whether the item under an id is about this very message, whatever state it is in. */
+/** Whether a stored record or receipt belongs to this message, and not to a different one with the same id. */
 export function isSameMessage(known: MessageItem, arrival: Arrival): boolean {
   const digests = [known.fingerprint];
   if (known.type === 'record') {
@@ -16,7 +16,7 @@ export function isSameMessage(known: MessageItem, arrival: Arrival): boolean {
   return digests.includes(arrival.fingerprint()) || digests.includes(bodyDigestOf(arrival));
 }
 
-/** Neither of two messages with one id may vanish or replace the other, so the second waits for a person. */
+/** When two different messages share an id, neither may be lost. So the second is dead, for an operator to judge. */
 export function dieOfIdConflict(current: RecordChange, id: string, context: RuleContext): RecordChange {
   const message = `Another message has used its id, ${JSON.stringify(trimmed(id, 80))}. Replay this one to play it all the same.`;
   return die(current, 'id-conflict', { error: { name: 'IdConflict', message } }, context);

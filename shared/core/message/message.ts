@@ -37,7 +37,7 @@ export interface Message extends Payload {
 }
 
 export function messageOf(id: string, payload: Payload, origin: Origin, conversation: string | undefined): Message {
-  // Handlers get their own attributes to change, so that what is stored stays what arrived.
+  // The attributes are copied, so that a handler which changes them does not change what is stored.
   const attributes = Object.fromEntries(
     Object.entries(payload.attributes).map(([name, value]) => [name, { ...value }]),
   );

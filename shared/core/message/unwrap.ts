@@ -2,7 +2,7 @@ import { type Fields, isFields, parseFields } from '../model/json.ts';
 import { memberText } from '../model/json-text.ts';
 import type { Attributes, Message } from './message.ts';
 
-/** What a publisher sent, and how it came. */
+/** What a publisher sent, and the SNS topic or EventBridge rule that it came through. */
 export interface Unwrapped {
   /** The publisher's text. For an event, its `detail`, character for character. */
   readonly body: string;

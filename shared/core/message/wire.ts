@@ -10,10 +10,10 @@ import { ID_RULE, isMessageId, type Payload, whyUnsendable } from './message.ts'
 export const MARK = 'sqs-antidote';
 const FORMAT = 1;
 
-/** What we say about a message beside its body. A body alone can never be a ticket or end a conversation. */
+/** The content of our message attribute. Tickets and end notices need it, so that no body can pass for one. */
 export interface Header {
   readonly id?: string | undefined;
-  /** The id counts only where the player has no `idempotencyKey`. */
+  /** The player's `idempotencyKey`, if it has one, overrides `id`. */
   readonly provisional?: boolean | undefined;
   /** On a dead-queue copy, the id of its record. */
   readonly copyOf?: string | undefined;
@@ -41,7 +41,7 @@ export interface EndNotice {
   readonly cleanup?: boolean | undefined;
 }
 
-/** Stands in the dead queue for a message that does not fit there. */
+/** Goes to the dead queue in place of a message that would break SQS's limits once our attribute is added. */
 export interface Pointer {
   readonly id: string;
   readonly digest: string;

@@ -6,7 +6,7 @@ import type { ConversationItem, Effect, MessageItem, MessageRecord, PayloadRef, 
 import { LIMITS } from './limits.ts';
 import type { Settings } from './settings.ts';
 
-/** All that a rule may know besides the items, so that no rule needs I/O, a clock or dice. */
+/** All that a rule may know besides the items, so that no rule needs I/O, a clock or a random generator. */
 export interface RuleContext {
   readonly settings: Settings;
   readonly now: number;
@@ -15,7 +15,7 @@ export interface RuleContext {
   readonly token: string;
 }
 
-/** What the table holds about one message. A conversation that it does not hold yet is blank, not missing. */
+/** One message's items. A conversation that is not stored yet is a blank item here, and not `undefined`. */
 export interface MessageState {
   readonly message?: MessageItem | undefined;
   readonly conversation?: ConversationItem | undefined;
@@ -51,7 +51,7 @@ export interface Commit extends Omit<ItemChanges, 'kind'> {
   readonly writes: readonly Write[];
 }
 
-/** An item changes without making progress, so the supervisor goes on backing off. */
+/** A change that is no progress, such as clearing part of an outbox. It does not reset the supervisor's back-off. */
 export interface Housekeeping {
   readonly kind: 'housekeeping';
   readonly item: VersionedItem;
@@ -70,7 +70,7 @@ export type Decision = ItemChanges | Commit | Housekeeping | GapSkip;
 /** The decision to store one item. */
 export const save = (item: VersionedItem): ItemChanges => ({ others: [item] });
 
-/** Who acts when no operator does. */
+/** The name in `by` and `sender` when sqs-antidote itself acts, and not an operator. */
 export const SYSTEM = 'sqs-antidote';
 
 export function storePayload(payload: Payload, key: string): NewPayload {

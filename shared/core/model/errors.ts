@@ -3,7 +3,7 @@ const MEANING = Symbol.for('sqs-antidote.meaning');
 
 type Meaning = 'rejection' | 'unplayable' | 'retry-after';
 
-/** Far more than wrappers add, and a chain of causes can be a circle. */
+/** A chain of causes can be circular, so it is followed only this far. */
 const MAX_CAUSES = 16;
 
 /** What was thrown, then its cause, and so on. Any of them may be a getter that throws. */
@@ -14,7 +14,7 @@ export function causesOf(thrown: unknown): { meaning: Meaning | undefined; retry
       found.push({ meaning: error[MEANING], retryAfter: error.retryAfter });
     }
   } catch {
-    // What could be read still counts.
+    // A getter threw. The causes before it are still used.
   }
   return found;
 }
@@ -25,16 +25,19 @@ export function meaningOf(thrown: unknown): 'rejection' | 'unplayable' | 'error'
   return meaning === 'rejection' || meaning === 'unplayable' ? meaning : 'error';
 }
 
-/** Throw it from a handler when trying again cannot help. The message skips the rest of the ladder. */
+/**
+ * Throw it from a handler when trying again cannot help. The message skips its remaining retries, and goes to the
+ * exception class if there is one, or else to the dead queue.
+ */
 export class NonRetryableError extends Error {
   override name = 'NonRetryableError';
   readonly [MEANING] = 'rejection';
 }
 
-/** Seconds, a date, or the text of HTTP's `Retry-After` header. With none, the ladder's own wait applies. */
+/** Seconds, a date, or the text of HTTP's `Retry-After` header. With none, the usual retry delay applies. */
 export type RetryAfter = number | Date | string | null | undefined;
 
-/** Asks for a longer wait than the ladder's, of up to 14 days. */
+/** Throw it from a handler to wait longer than usual before the next attempt, for up to 14 days. */
 export class RetryAfterError extends Error {
   override name = 'RetryAfterError';
   readonly [MEANING] = 'retry-after';
@@ -46,7 +49,7 @@ export class RetryAfterError extends Error {
   }
 }
 
-/** The message can never be played as it stands, so it goes straight to the dead queue. */
+/** Throw it when a message is malformed. It goes straight to the dead queue, with no retry and no exception class. */
 export class UnplayableError extends Error {
   override name = 'UnplayableError';
   readonly [MEANING] = 'unplayable';
@@ -67,7 +70,7 @@ export class SettingsError extends Error {
   override name = 'SettingsError';
 }
 
-/** An operator's order that does not apply to the message or conversation as it is now. */
+/** An operator's command does not apply to the message or conversation as it is now. */
 export class OrderRefusedError extends Error {
   override name = 'OrderRefusedError';
 }

@@ -8,9 +8,13 @@ export interface EventError {
   readonly message: string;
 }
 
-/** Why a message left the ladder. After `outcome-unknown`, an attempt may have had its effect outside. */
+/**
+ * Why a message gets no more retries. It is `rejected` after a `NonRetryableError`, and `exhausted` after its last
+ * attempt. It is `outcome-unknown` if an attempt timed out or crashed, and so may have had its outside effects.
+ */
 export type FailureKind = 'rejected' | 'exhausted' | 'outcome-unknown';
 
+/** Why a message is in the dead queue. */
 export type DeathKind =
   FailureKind | 'unplayable' | 'hook-failed' | 'undeliverable' | 'imported' | 'id-conflict' | 'out-of-order';
 
@@ -33,7 +37,7 @@ export interface AboutMessage {
   readonly messageId: string;
   readonly component?: string | undefined;
   readonly conversation?: string | undefined;
-  /** Attempts charged so far. */
+  /** Failed attempts counted so far. */
   readonly attempt: number;
 }
 

@@ -7,7 +7,7 @@ import type { Rung, RungOrDead } from './settings.ts';
 export interface PayloadRef {
   readonly key: string;
   readonly large: boolean;
-  /** Of the body. It tells a copy of a message from another message with the same id. */
+  /** A digest of the body. It tells a copy of a message from a different message with the same id. */
   readonly digest: string;
 }
 
@@ -18,7 +18,7 @@ export interface Destination {
   readonly conversation?: string | undefined;
 }
 
-/** Wakes a record, or with no id the line of a conversation. */
+/** A small SQS message that acts as a timer. It wakes a record or, with no `id`, a conversation's backlog. */
 export interface Ticket {
   readonly id?: string | undefined;
   readonly conversation?: string | undefined;
@@ -38,7 +38,7 @@ interface Versioned {
   readonly version: string;
   readonly updatedAt: number;
   readonly outbox: readonly Effect[];
-  /** How often in a row the supervisor has had to step in. It backs off by this. */
+  /** How many times in a row the supervisor has found it overdue. Each one doubles the wait before the next visit. */
   readonly supervisorVisits?: number | undefined;
 }
 
@@ -56,7 +56,7 @@ export type HistoryEntry = { readonly at: number } & (
 
 export type Outcome = 'committed' | 'compensated' | 'discarded';
 
-/** All that remains of a finished message. It is what makes a second delivery a duplicate. */
+/** What is kept of a finished message, so that a second delivery is recognised as a duplicate. */
 export interface Receipt extends Versioned {
   readonly type: 'receipt';
   readonly id: string;
@@ -74,7 +74,7 @@ export interface Claim {
   readonly alone: boolean;
 }
 
-/** What a waiting record waits for, when that is not its next attempt. */
+/** A call of `beforeMove` or of the exception class that is due. It comes before any further attempt. */
 export type PendingHook = { readonly tries: number; readonly dueAt: number } & (
   | { readonly type: 'beforeMove'; readonly from: Rung }
   | { readonly type: 'compensate'; readonly kind: FailureKind }
@@ -90,7 +90,7 @@ export interface MessageRecord extends Versioned {
   readonly fingerprint?: string | undefined;
   readonly component?: string | undefined;
   readonly conversation?: string | undefined;
-  /** Its place in its conversation's line, for as long as it is unfinished. */
+  /** Its position in its conversation's backlog, for as long as it is unfinished. */
   readonly position?: number | undefined;
   readonly payload: PayloadRef;
   /** What arrived, once `payload` has been edited. */
@@ -99,7 +99,7 @@ export interface MessageRecord extends Versioned {
   readonly destination?: (Destination & { readonly id: string }) | undefined;
 
   readonly rung: Rung;
-  /** Charged attempts since it arrived or was last replayed. */
+  /** Failed attempts counted since it arrived or was last replayed. */
   readonly attempts: number;
   readonly attemptsOnRung: number;
   /** Under `disable-queue`, `attemptsOnRung` counts only while the queue's switch still has this epoch. */
@@ -109,9 +109,9 @@ export interface MessageRecord extends Versioned {
   /** Names the current ticket, so that older ones can be dropped. */
   readonly ticketId?: string | undefined;
   readonly claim?: Claim | undefined;
-  /** It was running when a process died, so it runs alone until it shows that it is harmless. */
+  /** It was running when a process died or stalled, so it runs alone until an attempt ends without crash or timeout. */
   readonly suspect?: boolean | undefined;
-  /** Some attempt timed out or crashed. */
+  /** Some attempt timed out or crashed, so nobody knows whether it had its outside effects. */
   readonly uncertain?: boolean | undefined;
 
   readonly error?: Reason | undefined;
@@ -119,7 +119,7 @@ export interface MessageRecord extends Versioned {
   readonly deathKind?: DeathKind | undefined;
   /** When it died or finished. */
   readonly closedAt?: number | undefined;
-  /** The SQS message that last brought it back from the dead. */
+  /** The id of the SQS message that last replayed it, so that a redelivery of that one does not replay it again. */
   readonly resentAs?: string | undefined;
   readonly history: readonly HistoryEntry[];
 }
@@ -128,18 +128,18 @@ export type MessageItem = Receipt | MessageRecord;
 
 /** A conversation's unfinished messages, in order. It is held while there are any. */
 export interface Backlog {
-  /** The position whose turn it is. */
+  /** The position of the message that runs next. */
   readonly head: number;
   /** The position that the next message gets. */
   readonly tail: number;
   readonly length: number;
   /** Messages before this position were waiting when the conversation ended, and are to be discarded. */
   readonly abandonedBefore: number;
-  /** The head has changed, and nobody has yet seen to the message that is there now. */
+  /** The head has moved, and no player has started on the parked message that is there now. */
   readonly releasing: boolean;
 }
 
-/** The last SQS message that a conversation took in. It stands in for the receipts of messages with no id of their own. */
+/** The last SQS message that a conversation accepted. It finds duplicates among messages that have no receipt. */
 export interface Admitted {
   readonly sqsMessageId: string;
   readonly sequence: string;
@@ -152,13 +152,13 @@ export interface ConversationItem extends Versioned {
   readonly type: 'conversation';
   readonly handle: string;
   readonly state?: unknown;
-  /** Counts changes that a running handler would have to know about. Parking is not one. */
+  /** Goes up with each change that invalidates a running handler's work. Parking a later message does not. */
   readonly revision: number;
   /** The application on the other side. */
   readonly peer?: string | undefined;
   readonly backlog: Backlog;
   readonly heldSince?: number | undefined;
-  /** A queue has refused one of its messages, so each send first looks whether it must wait behind that one. */
+  /** A queue has refused one of its messages, so each later send first checks whether it must wait behind that one. */
   readonly hasBlockedSends?: boolean | undefined;
   readonly admitted?: Admitted | undefined;
   readonly ended?:
@@ -189,7 +189,7 @@ export interface StoppedMappings extends Versioned {
   readonly stopped: readonly string[];
 }
 
-/** The right to sweep the dead queue. Two sweeps at once would hide copies from each other. */
+/** A lock on deleting stale copies from the dead queue. Two sweeps at once would hide copies from each other. */
 export interface SweepLease extends Versioned {
   readonly type: 'sweep';
   readonly until: number;
@@ -215,7 +215,7 @@ export interface PayloadItem {
   readonly payload: Payload;
 }
 
-/** One place in a conversation's line. */
+/** Says which message is at one position of a conversation's backlog. */
 export interface BacklogEntry {
   readonly type: 'backlog-entry';
   readonly handle: string;
@@ -241,5 +241,5 @@ export const NO_COUNTS: Counts = { dead: 0, held: 0, parked: 0, staleCopies: 0 }
 /** The version of an item that is not in the table. */
 export const UNSAVED = '';
 
-/** The fields that a new item starts with. They are filled in when it is saved. */
+/** Spread into an item that has never been stored. Its first commit sets `version` and `updatedAt`. */
 export const FRESH = { version: UNSAVED, updatedAt: 0, outbox: [], supervisorVisits: undefined } as const;

@@ -41,7 +41,7 @@ export function memberText(json: string, name: string): string | undefined {
   return found;
 }
 
-/** A double holds any 15 digits, so most texts need no closer look. */
+/** A double holds any 15 digits exactly, so most texts need not be scanned. */
 const MAY_HAVE_LONG_NUMBER = /[:,[]\s*-?(?:[\d.]{16}|[\d.]+e)/i;
 
 /** The path of the first number that `JSON.parse` would change, if there is one. */

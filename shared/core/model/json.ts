@@ -31,7 +31,7 @@ export type Fields = Readonly<Record<string, unknown>>;
 
 export const isFields = (value: unknown): value is Fields => typeof value === 'object' && value !== null;
 
-/** The object that a stranger's text holds, if it holds one. */
+/** Parses untrusted text. Returns nothing unless it is a JSON object or array. */
 export function parseFields(text: string): Fields | undefined {
   try {
     const value: unknown = JSON.parse(text);

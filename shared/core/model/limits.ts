@@ -31,7 +31,7 @@ export const LIMITS = {
   endDescriptionLength: 3000,
   /** Above this a payload goes to S3, where a write costs far less than in a transaction. */
   inlinePayloadBytes: 32 * KIB,
-  /** Service Broker's number. */
+  /** SQL Server Service Broker also disables a queue after five rollbacks. */
   rollbacksBeforeDisabling: 5,
   /** Tries at running `beforeMove`, and at reaching the exception class: eight span about half an hour. */
   hookTries: { beforeMove: 3, compensate: 8 },

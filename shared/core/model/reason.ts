@@ -50,7 +50,7 @@ function withoutBody(text: string, body: string): string {
   return unquoted.replace(JSON_PARSE_QUOTE, 'The text is not valid JSON');
 }
 
-/** Cuts text to a length, and replaces what SQS, EventBridge or a terminal would choke on. */
+/** Cuts text to a length, and replaces characters that SQS or EventBridge refuses or that a terminal would act on. */
 export function trimmed(text: string, length: number): string {
   const cut = text.length > length ? `${text.slice(0, length - 1)}…` : text;
   return cut.replace(/(?![\t\n])[\p{Cc}\p{Cs}\uFFFE\uFFFF]/gu, '\uFFFD');

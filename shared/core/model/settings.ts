@@ -1,17 +1,18 @@
 /** The number in a retry queue's name: `App_0` to `App_4`. */
 export type RetryQueue = 0 | 1 | 2 | 3 | 4;
 
-/** A queue on which a message can be attempted. */
+/** One step of the ladder: the input queue or a retry queue. */
 export type Rung = 'input' | RetryQueue;
 
 export type RungOrDead = Rung | 'dead';
 
+/** The retry schedule: the queues that a failing message moves through, and its attempts on each. */
 export interface Ladder {
   readonly inputAttempts: number;
   readonly attemptsPerQueue: number;
   /** The retry queues that exist, in rising order, each with its wait before every attempt. */
   readonly retryQueues: readonly { readonly queue: RetryQueue; readonly delayMs: number }[];
-  /** Lengthens each wait by a random share of itself, up to this much. 0.2 turns 60 s into 60 to 72 s. */
+  /** Lengthens each wait by a random fraction of itself, up to this much. 0.2 turns 60 s into 60 to 72 s. */
   readonly jitter: number;
 }
 
@@ -60,7 +61,7 @@ export const DEFAULTS = {
 
 export const DEFAULT_PLAYER_TIMEOUT_MS = MINUTE;
 
-/** Shares out a function's timeout. Of 60 s, a handler gets 30 s, and 6 s are kept for the commit. */
+/** Divides up a function's timeout. Of 60 s, a handler gets 30 s, and 6 s are kept for the commit. */
 export function timeoutsWithin(functionTimeoutMs: number): Pick<Settings, 'handlerTimeoutMs' | 'commitReserveMs'> {
   return {
     handlerTimeoutMs: functionTimeoutMs / 2,

@@ -11,7 +11,7 @@ import { die } from './endings.ts';
 import { nextRung, waitBefore } from './ladder.ts';
 import { rollbacksOf, turnOff } from './queue-switch.ts';
 
-/** A failure that is the message's own, and so is charged to it. */
+/** A failed attempt that is the message's own fault, and so is counted. */
 export interface Abort {
   readonly cause: 'error' | 'rejection' | 'timeout' | 'crash';
   readonly reason: Reason;
@@ -33,7 +33,7 @@ export interface AbortInputs {
   readonly hasBeforeMove: boolean;
 }
 
-/** Charges one attempt, and decides what comes next. */
+/** Counts one failed attempt, and decides what comes next: a retry, the exception class or the dead queue. */
 export function abort(current: RecordChange, failure: Abort, inputs: AbortInputs, context: RuleContext): RecordChange {
   const next = nextAttempt(current.message, failure, context);
   const counted = countAttempt(current, failure, next?.dueAt, context);
@@ -76,7 +76,7 @@ function countAttempt(
   return { ...current, message: announce(counted, 'Transaction Aborted', fields, context) };
 }
 
-/** COM+'s rule: so many attempts on each queue, and then on to the next. */
+/** The default policy, from COM+: a fixed number of attempts on each queue, and then on to the next queue. */
 function climb(
   current: RecordChange,
   failure: Abort,
@@ -102,7 +102,7 @@ function climb(
   return schedule({ ...current, message: moved }, { rung, attemptsOnRung: 0, dueAt, pendingHook }, context);
 }
 
-/** Service Broker's rule: the message stays where it is, and its fifth rollback turns the queue off. */
+/** The `disable-queue` policy, from Service Broker: the message stays, and its fifth rollback disables the queue. */
 function rollBack(
   current: RecordChange,
   failure: Abort,
@@ -116,12 +116,12 @@ function rollBack(
 
   const { from: _, ...culprit } = about(next.message, context);
   const reason = `One message was rolled back ${rollbacks} times.`;
-  const command = { ...culprit, error: headline(failure.reason), by: SYSTEM, reason };
-  return { ...next, others: [turnOff(queueSwitch, command, context)] };
+  const fields = { ...culprit, error: headline(failure.reason), by: SYSTEM, reason };
+  return { ...next, others: [turnOff(queueSwitch, fields, context)] };
 }
 
 function leaveLadder(current: RecordChange, outcome: FailureKind, context: RuleContext): RecordChange {
-  // A rejection after a timeout may only mean that the attempt which timed out went through.
+  // An attempt that timed out may have succeeded outside, and a later rejection may only be the result of that.
   const kind = current.message.uncertain ? 'outcome-unknown' : outcome;
   if (!context.settings.exceptionClass) return die(current, kind, {}, context);
   return schedule(current, { pendingHook: { type: 'compensate', kind, tries: 0, dueAt: context.now } }, context);

@@ -14,13 +14,13 @@ import type { MessageRecord, Outcome, Receipt } from '../model/items.ts';
 import { headline, type Reason } from '../model/reason.ts';
 import { queueName } from '../model/settings.ts';
 
-const AT_REST = { claim: undefined, pendingHook: undefined, ticketId: undefined } as const;
+const NOTHING_PENDING = { claim: undefined, pendingHook: undefined, ticketId: undefined } as const;
 
 /** The last attempt's error. A message can lack one, having been moved or imported before any attempt. */
 export const lastErrorOf = (record: MessageRecord): Reason =>
   record.error ?? { name: 'Error', message: 'No attempt has failed.' };
 
-/** Sends a message to the dead queue. It keeps its place in line, so its conversation stays held. */
+/** Marks a message as dead, and puts a copy in the dead queue. It stays in its backlog, so its conversation is held. */
 export function die(
   current: RecordChange,
   kind: DeathKind,
@@ -29,7 +29,15 @@ export function die(
 ): RecordChange {
   const { hookError, error = lastErrorOf(current.message) } = cause;
   const dead = appendHistory(
-    { ...current.message, ...AT_REST, status: 'dead', deathKind: kind, closedAt: context.now, error, hookError },
+    {
+      ...current.message,
+      ...NOTHING_PENDING,
+      status: 'dead',
+      deathKind: kind,
+      closedAt: context.now,
+      error,
+      hookError,
+    },
     { type: 'died', at: context.now, kind },
   );
   const fields = {
@@ -43,18 +51,18 @@ export function die(
   return { ...current, message: withEffects(announced, { type: 'dead-copy', id: context.token }) };
 }
 
-/** Closes a record for good, and lets the next message of its conversation have its turn. */
+/** Closes a record, and takes it out of its backlog so that the conversation's next message can run. */
 export function finish(current: RecordChange, status: Outcome, { now }: RuleContext): RecordChange {
   const { message, conversation } = current;
   return {
     ...current,
-    message: { ...message, ...AT_REST, status, closedAt: now, position: undefined },
+    message: { ...message, ...NOTHING_PENDING, status, closedAt: now, position: undefined },
     conversation:
       conversation && message.position !== undefined ? leaveBacklog(conversation, message.position) : conversation,
   };
 }
 
-/** Removes a message on somebody's order. It stays readable and replayable for the retention period. */
+/** Gives up a message without running it. It stays readable and replayable for the retention period. */
 export function discard(
   current: RecordChange,
   command: { by: string; reason: string },
@@ -68,7 +76,7 @@ export function discard(
 export const discardAsEnded = (current: RecordChange, context: RuleContext): RecordChange =>
   discard(current, { by: current.conversation?.ended?.by ?? SYSTEM, reason: 'Its conversation has ended.' }, context);
 
-/** Shrinks a finished record to its receipt. Its payloads go with it. */
+/** Shrinks a finished record to its receipt. Its payloads are deleted. */
 export function toReceipt(finished: RecordChange, status: Outcome): ItemChanges {
   const { id, version, updatedAt, outbox, conversation, history, payload, original = payload } = finished.message;
   const { fingerprint = original.digest } = finished.message;

@@ -21,14 +21,14 @@ export function completeMove(current: RecordChange, changed: Payload | undefined
   );
 }
 
-/** The errand could not even start, through no fault of the message. The longer that lasts, the longer the pause. */
+/** The hook could not start, as when Lambda throttles it, so no try is counted. The pause grows with the outage. */
 export function postponeHook(current: RecordChange, pendingHook: PendingHook, context: RuleContext): RecordChange {
   const waitedMs = context.now - (current.message.history.at(-1)?.at ?? context.now);
   const pauseMs = Math.min(Math.max(waitedMs / 2, pauseAfter(0, context)), SQS.maxDelayMs);
   return schedule(current, { pendingHook: { ...pendingHook, dueAt: context.now + Math.ceil(pauseMs) } }, context);
 }
 
-/** One try at the errand has failed. After the last one, the message is dead. */
+/** One try at the hook has failed. After the last one, the message is dead. */
 export function retryHook(
   current: RecordChange,
   pendingHook: PendingHook,
@@ -45,7 +45,7 @@ export function retryHook(
   );
 }
 
-/** The message dies with its own error, and with the hook's if there was a hook to fail. */
+/** The message is dead. It keeps its handler's error, and the hook's error is stored beside that. */
 export function giveUpHook(
   current: RecordChange,
   pendingHook: PendingHook,

@@ -20,7 +20,7 @@ export function buildLadder(options: LadderOptions = {}): Ladder {
     }
   }
   if (!(jitter >= 0 && jitter <= 1)) {
-    throw new SettingsError(`retry.jitter is ${jitter}. Use a share from 0 to 1, such as 0.2.`);
+    throw new SettingsError(`retry.jitter is ${jitter}. Use a fraction from 0 to 1, such as 0.2.`);
   }
   const retryQueues = queues.map((queue, position) => {
     if (!isRetryQueue(queue) || queue <= (queues[position - 1] ?? -1)) {
@@ -64,8 +64,8 @@ export function waitBefore(ladder: Ladder, rung: Rung, random: number, retryAfte
 }
 
 /**
- * The queue that carries a ticket for a message on `rung`. A FIFO input queue cannot delay one message,
- * so with no retry queue to lend its timer there is none, and the supervisor wakes the record instead.
+ * The queue that carries a ticket for a message on `rung`. A FIFO input queue cannot delay a single message, so a retry
+ * queue is used for that. If there is none, no ticket is sent, and the supervisor wakes the record.
  */
 export function timerQueue(ladder: Ladder, fifo: boolean, rung: Rung, waitMs: number): Rung | undefined {
   if (rung !== 'input' && hasRung(ladder, rung)) return rung;

@@ -2,18 +2,14 @@ import { announce, type RuleContext } from '../model/decision.ts';
 import type { EventFields } from '../model/events.ts';
 import { FRESH, type MessageRecord, type QueueSwitch } from '../model/items.ts';
 
-/** The copy that changes are decided on. It alone has an outbox, and the others follow it in the same commit. */
+/** The copy of the switch that rules read and change. Only it has an outbox. The same commit updates the others. */
 export const MASTER_COPY = 0;
 
 export const blankSwitch = (copy: number): QueueSwitch => ({ type: 'switch', copy, on: true, epoch: 0, ...FRESH });
 
-export function turnOff(
-  master: QueueSwitch,
-  command: EventFields['Queue Disabled'],
-  context: RuleContext,
-): QueueSwitch {
-  const changed = { at: context.now, by: command.by, reason: command.reason, messageId: command.messageId };
-  return announce({ ...master, on: false, changed }, 'Queue Disabled', command, context);
+export function turnOff(master: QueueSwitch, fields: EventFields['Queue Disabled'], context: RuleContext): QueueSwitch {
+  const changed = { at: context.now, by: fields.by, reason: fields.reason, messageId: fields.messageId };
+  return announce({ ...master, on: false, changed }, 'Queue Disabled', fields, context);
 }
 
 export function turnOn(master: QueueSwitch, by: string, context: RuleContext): QueueSwitch {

@@ -5,13 +5,13 @@ import type { CancellationReason } from './transaction.ts';
 import type { Write } from './writes.ts';
 import { nameOf } from './writes.ts';
 
-/** What a cancelled transaction says about one share. */
+/** What a cancelled transaction says about one message's part. An `unaffected` part failed only because another did. */
 export type PartOutcome =
-  | { readonly type: 'blameless' }
+  | { readonly type: 'unaffected' }
   | { readonly type: 'busy' | 'faulted'; readonly reason: Reason }
   /** One of our own items has changed since it was read. */
   | { readonly type: 'conflict' }
-  | { readonly type: 'objected'; readonly write: Write; readonly onCondition: boolean; readonly reason: Reason };
+  | { readonly type: 'write-failed'; readonly write: Write; readonly onCondition: boolean; readonly reason: Reason };
 
 /** Reads the positional reasons of a cancelled transaction, which are in the order of `actionsOf`. */
 export function outcomesOf(
@@ -22,32 +22,33 @@ export function outcomesOf(
   const outcomes = parts.map(({ changes }) =>
     outcomeOf(changes.writes, remaining.splice(0, changes.actions.length), remaining.splice(0, changes.writes.length)),
   );
-  if (outcomes.some((outcome) => outcome.type !== 'blameless')) return outcomes;
+  if (outcomes.some((outcome) => outcome.type !== 'unaffected')) return outcomes;
   const reason = remaining[0]?.reason ?? { name: 'TransactionCanceled', message: 'DynamoDB gave no reason.' };
   return outcomes.map(() => ({ type: 'busy', reason }));
 }
 
 function outcomeOf(
   writes: readonly Write[],
-  own: (CancellationReason | undefined)[],
-  theirs: (CancellationReason | undefined)[],
+  ownReasons: (CancellationReason | undefined)[],
+  writeReasons: (CancellationReason | undefined)[],
 ): PartOutcome {
-  if (own.some((cancellation) => cancellation?.type === 'condition')) return { type: 'conflict' };
+  if (ownReasons.some((cancellation) => cancellation?.type === 'condition')) return { type: 'conflict' };
   // While one of our items is busy, we cannot know that this attempt still owns the message.
-  const ours = own.find((cancellation) => cancellation !== undefined);
+  const ours = ownReasons.find((cancellation) => cancellation !== undefined);
   if (ours) return { type: ours.type === 'busy' ? 'busy' : 'faulted', reason: ours.reason };
 
   for (const [index, write] of writes.entries()) {
-    const cancellation = theirs[index];
+    const cancellation = writeReasons[index];
     if (cancellation && cancellation.type !== 'busy') {
       const reason = blame(nameOf(write, index), cancellation.reason);
-      return { type: 'objected', write, onCondition: cancellation.type === 'condition', reason };
+      return { type: 'write-failed', write, onCondition: cancellation.type === 'condition', reason };
     }
   }
-  const busy = theirs.find((cancellation) => cancellation !== undefined);
-  return busy ? { type: 'busy', reason: busy.reason } : { type: 'blameless' };
+  const busy = writeReasons.find((cancellation) => cancellation !== undefined);
+  return busy ? { type: 'busy', reason: busy.reason } : { type: 'unaffected' };
 }
 
+/** Names the write that failed in front of DynamoDB's message, which does not say. */
 export const blame = (culprit: string, { name, message }: Reason): Reason => ({
   name,
   message: trimmed(`${culprit} failed: ${message}`, 1000),

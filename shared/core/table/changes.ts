@@ -14,7 +14,7 @@ import { rowOf } from './rows.ts';
 import type { Action } from './transaction.ts';
 import type { Write } from './writes.ts';
 
-/** A decision as the table will see it. */
+/** A decision, turned into the actions of a transaction. */
 export interface Changes {
   readonly kind?: Decision['kind'];
   /** The decision's changed items, with their new version. */
@@ -36,8 +36,8 @@ export const payloadsOf = (decision: Decision): readonly NewPayload[] =>
   ('payloads' in decision && decision.payloads) || [];
 
 /**
- * Works out all that follows from a decision, by comparing each item with what it was: slots, running totals,
- * payloads to store or drop, and copies of the switch. So no rule has to remember any of them.
+ * Compares each item of a decision with what it was, and derives the backlog entries, running totals, payloads to store
+ * or delete, and copies of the switch. That way no rule can forget one of them.
  */
 export function changesOf(
   decision: Decision,
@@ -67,13 +67,13 @@ export function changesOf(
       { ...item, version: context.token, updatedAt: context.now, supervisorVisits },
       ...erasures,
     );
-    const [oldEntry, backlogEntry] = [entryOf(old), entryOf(item)];
+    const [oldEntry, newEntry] = [entryOf(old), entryOf(item)];
 
     saved.push(next);
     actions.push(put(next, item.version));
     for (const ref of dropped) if (!ref.large) actions.push({ type: 'remove', key: keys.payload(ref.key) });
-    if (backlogEntry && !oldEntry) actions.push(put(backlogEntry));
-    if (oldEntry && !backlogEntry) actions.push({ type: 'remove', key: keyOf(oldEntry) });
+    if (newEntry && !oldEntry) actions.push(put(newEntry));
+    if (oldEntry && !newEntry) actions.push({ type: 'remove', key: keyOf(oldEntry) });
     if (next.type === 'switch' && decision.kind !== 'housekeeping')
       actions.push(...copiesOf(next).map((copy) => put(copy)));
     counts = sum(counts, countsBetween(old, item));

@@ -3,12 +3,12 @@ import type { VersionedItem } from '../model/items.ts';
 import type { Settings } from '../model/settings.ts';
 import { HOUR } from '../model/settings.ts';
 
-/** When the supervisor should look at an item, if nobody has changed it by then. */
+/** When an item becomes overdue, so that the supervisor steps in, unless it has changed by then. */
 export function supervisorDueAt(item: VersionedItem, settings: Settings): number | undefined {
-  const patience = Math.min(settings.graceMs * 2 ** (item.supervisorVisits ?? 0), HOUR);
+  const waitMs = Math.min(settings.graceMs * 2 ** (item.supervisorVisits ?? 0), HOUR);
   if (item.outbox.length > 0 || (item.type === 'conversation' && item.backlog.releasing))
-    return item.updatedAt + patience;
+    return item.updatedAt + waitMs;
   if (item.type !== 'record' || item.status === 'parked' || item.status === 'dead') return undefined;
   if (item.status !== 'waiting') return (item.closedAt ?? item.updatedAt) + settings.retentionMs;
-  return Math.max(item.updatedAt, nextStepAt(item), item.claim?.until ?? 0) + patience;
+  return Math.max(item.updatedAt, nextStepAt(item), item.claim?.until ?? 0) + waitMs;
 }

@@ -62,5 +62,5 @@ export function keyOf(item: Item): Key {
   }
 }
 
-/** A key as one string, for maps and sets. */
+/** A key's `pk` and `sk` as one string, because a Map or Set compares objects by identity. */
 export const addressOf = ({ pk, sk }: Key): string => (sk === '#' ? pk : `${sk} ${pk}`);

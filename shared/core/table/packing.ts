@@ -9,23 +9,23 @@ import { WriteSet } from './writes.ts';
 /** One message's part of a shared transaction. */
 export interface TransactionPart {
   readonly changes: Changes;
-  /** A transaction that it was in has been refused whole, so it now gets one of its own. */
+  /** DynamoDB refused a transaction with this part in it and did not say why, so it now gets one of its own. */
   alone?: boolean;
 }
 
-// Sizes are estimates.
+// Our sizes are estimates, so a quarter of DynamoDB's limit is left free.
 const ROOM_BYTES = DYNAMODB.maxTransactionBytes * 0.75;
 
 /**
- * Packs shares into transactions that can go at the same time. A share that touches an item which an
- * earlier one touches has to wait, since a transaction may name an item only once.
+ * Packs parts into transactions that can be sent at the same time. A part that touches the same item as an earlier one
+ * has to wait, because a transaction may name an item only once, and two transactions would cancel each other.
  */
 export function pack<S extends TransactionPart>(parts: readonly S[]): { transactions: S[][]; waiting: S[] } {
   const transactions: S[][] = [];
   const waiting: S[] = [];
   const touched = new Set<string>();
   const written = new WriteSet(parts.flatMap(({ changes }) => changes.writes));
-  // The running totals take one action, but the happy path has none, and so fits 50 messages and not 49.
+  // The running totals take one action, but only if they change. So 50 healthy messages with one write each fit.
   const roomForActions = DYNAMODB.maxActions - (parts.every(({ changes }) => isZero(changes.counts)) ? 0 : 1);
   let open: { parts: S[]; actions: number; bytes: number } | undefined;
 

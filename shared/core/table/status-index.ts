@@ -6,7 +6,7 @@ import { brief } from '../model/reason.ts';
 import type { Rung } from '../model/settings.ts';
 import { padded } from './keys.ts';
 
-/** What the shelf index knows about a record: enough to list, filter and group without reading it. */
+/** What the status index holds about a record: enough to list, filter and group without reading it. */
 export interface MessageSummary {
   readonly id: string;
   readonly status: MessageRecord['status'];
@@ -50,7 +50,7 @@ export interface StatusEntry<S extends IndexedStatus = IndexedStatus> {
   readonly summary: Summaries[S];
 }
 
-/** The start of the `order` of everything at `time`. */
+/** The prefix of every sort key at `time`, for use as a bound of a query. */
 export const sortKeyAt = (time: number): string => padded(Math.max(Math.floor(time), 0));
 
 export function summaryOf(record: MessageRecord): MessageSummary {

@@ -5,8 +5,8 @@ import type { Row } from './rows.ts';
 import type { Write } from './writes.ts';
 
 /**
- * One part of an atomic commit. `expect` is the version that the item must have, or `UNSAVED` when it must
- * not exist. Without it there is no condition.
+ * One action of a transaction. `expect` is the version that the item must have, or `UNSAVED` when it must not exist.
+ * Without it there is no condition.
  */
 export type Action =
   | { readonly type: 'put'; readonly row: Row; readonly expect?: string | undefined }
@@ -24,7 +24,7 @@ export interface CancellationReason {
 
 export type CommitResult =
   | { readonly status: 'committed' }
-  /** With one entry for each action, empty for those that were in order. */
+  /** With one entry for each action, which is empty if that action did not cause the cancellation. */
   | { readonly status: 'cancelled'; readonly reasons: readonly (CancellationReason | undefined)[] }
   /** Turned down whole, for a bad expression, a broken limit, or a missing table or grant. */
   | { readonly status: 'refused'; readonly reason: Reason };

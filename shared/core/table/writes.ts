@@ -21,7 +21,7 @@ export interface Write {
 
 const OPERATIONS = ['Put', 'Update', 'Delete', 'ConditionCheck'] as const;
 
-/** Checks, copies and weighs a write, so that whatever is wrong with it is thrown in the handler that staged it. */
+/** Checks, copies and measures a write, so that whatever is wrong with it is thrown in the handler that staged it. */
 export function staged(write: Write, index: number): { copy: Write; bytes: number } {
   const [operation, ...others] = OPERATIONS.filter((operation) => write?.[operation]);
   if (!operation || others.length > 0) {
@@ -100,7 +100,7 @@ export class WriteSet {
     const name = this.#keyNames.get(tableOf(write));
     if (name === undefined) return undefined;
     const value = (keyOf(write) ?? write.Put?.Item)?.[name];
-    // A map tells equal buffers apart, so they all share one entry.
+    // A Map compares buffers by identity, so all binary keys go under one entry.
     const entry = typeof value === 'object' ? null : value;
     if (!this.#byKeyValue.has(entry)) this.#byKeyValue.set(entry, []);
     return this.#byKeyValue.get(entry);

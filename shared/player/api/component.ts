@@ -14,6 +14,7 @@ type Fitting<S extends Schemas, P> = {
   ) => unknown;
 };
 
+/** A named set of methods that messages can call. A sender records calls with `recorder`, and the player runs them. */
 export interface Component<
   Name extends string = string,
   M extends Methods = Methods,
@@ -21,7 +22,7 @@ export interface Component<
   S extends Schemas = Schemas,
 > {
   readonly name: Name;
-  /** What a recorder may assign, with the defaults. Each playback gets a fresh copy as `this`. */
+  /** The properties that a sender may assign, with their defaults. Each attempt gets a fresh copy as `this`. */
   readonly properties?: P;
   /** Checks a method's arguments or a property's value. A message that fails goes straight to the dead queue. */
   readonly schemas?: S;

@@ -8,7 +8,7 @@ import type { Transaction } from './transaction.ts';
 /** Why a message has reached its exception class. */
 export interface Failure {
   readonly kind: FailureKind;
-  /** The last attempt's. */
+  /** The error of the last attempt. */
   readonly error: Reason;
   readonly attempts: number;
   readonly message: Message;
@@ -16,9 +16,12 @@ export interface Failure {
 
 type FinalServerRetry = (failure: Failure, tx: Transaction) => unknown;
 
-/** A component's stand-in. It is told of the failure, and then gets the same calls. Throwing means the dead queue. */
+/**
+ * Gets a component's message after its retries have failed, to compensate for it. `finalServerRetry` runs first, and
+ * then the message's calls are made on these methods. If any of them throws, the message goes to the dead queue.
+ */
 export interface ExceptionClass extends Component {
-  /** Keeps it from being taken for the component itself, or the component for it. */
+  /** Lets the compiler refuse an exception class where a component is expected, and the reverse. */
   readonly isExceptionClass: true;
   readonly finalServerRetry?: FinalServerRetry | undefined;
 }
@@ -38,7 +41,7 @@ export function defineExceptionClass<M extends Methods, P extends object>(
 
 export interface ExceptionClassOptions {
   readonly components?: readonly ExceptionClass[];
-  /** The exception class of the player's `onMessage`. */
+  /** Gets a plain message after the player's `onMessage` has failed for the last time. */
   readonly onMessage?: MessageHandler;
   /** Runs before `onMessage`. */
   readonly finalServerRetry?: FinalServerRetry;

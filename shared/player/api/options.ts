@@ -9,6 +9,7 @@ type Awaitable<T> = T | Promise<T>;
 
 export type MessageHandler = (message: Message, tx: Transaction) => unknown;
 
+/** A failing message's move to the next retry queue, as `beforeMove` sees it. */
 export interface Move {
   /** Queue names, such as `Bank` and `Bank_0`. */
   readonly from: string;
@@ -18,7 +19,7 @@ export interface Move {
   readonly signal: AbortSignal;
 }
 
-/** What is left out stays as it is. */
+/** A change to a message. A field that is left out stays as it is. */
 export interface Edit {
   readonly body?: string | undefined;
   readonly attributes?: AttributeValues | undefined;
@@ -34,7 +35,7 @@ export interface ConversationEnd {
 
 export interface PlayerOptions extends Identity {
   readonly components?: readonly (Component & { readonly isExceptionClass?: never })[];
-  /** Gets every message that did not come from a recorder. */
+  /** Gets every plain SQS message, which is any that was not made with `recorder`. */
   readonly onMessage?: MessageHandler;
   /** Runs when a message moves on to a retry queue, and may change it. The original is kept. */
   // biome-ignore lint/suspicious/noConfusingVoidType: a hook that changes nothing needs no return statement

@@ -3,13 +3,15 @@ import type { Sendable } from '../../core/message/outgoing.ts';
 import type { ConversationError } from '../../core/model/events.ts';
 import type { Write } from '../../core/table/writes.ts';
 
-/** Everything staged here commits together with the message, once, or not at all. */
+/**
+ * Collects a handler's writes and sends. They commit together when it returns, once for each message id, or not at all.
+ */
 export interface Transaction {
   /** The message's id. It is the same on every attempt, so deduplicate outside effects with it. */
   readonly id: string;
   /** The application's name. An id is unique only within its application. */
   readonly application: string;
-  /** 1 for the first attempt. Only charged attempts count. */
+  /** 1 for the first attempt. A run that failed through no fault of the message, as in an outage, is not counted. */
   readonly attempt: number;
   /** The queue that this attempt is on, such as `Bank` or `Bank_2`. */
   readonly queue: string;
@@ -18,9 +20,9 @@ export interface Transaction {
   readonly message: Message;
   /** Aborts when the handler's time is up. Pass it on to `fetch` and the like. */
   readonly signal: AbortSignal;
-  /** Only in a FIFO application. */
+  /** The message's FIFO group, with its stored state. Reading it in a standard application throws. */
   readonly conversation: Conversation;
-  /** Stages the document client's transact items, up to 90 in all. */
+  /** Adds up to 90 DynamoDB writes to the commit, in the form of the document client's `TransactItems`. */
   write(...writes: Write[]): void;
   /** Stages a message, which is sent after the commit. Returns its id. */
   send(message: Sendable, options?: SendOptions): string;
@@ -36,7 +38,9 @@ export interface SendOptions {
   readonly attributes?: AttributeValues;
 }
 
+/** A FIFO message group with state. Its messages are handled in order, also across retries. */
 export interface Conversation {
+  /** The `MessageGroupId`. */
   readonly handle: string;
   /** The application on the other side, if one named itself. */
   readonly peer: string | undefined;
