@@ -45,6 +45,16 @@ export default defineConfig({
           expect: { poll: { timeout: 150_000, interval: 100 } },
         },
       },
+      {
+        extends: true,
+        test: {
+          name: 'bench',
+          include: ['test/bench/*.test.ts'],
+          testTimeout: 300_000,
+          // Last, so that its load does not disturb the integration tests.
+          sequence: { groupOrder: 2 },
+        },
+      },
     ],
   },
 });

@@ -4,12 +4,13 @@ import type { Lambda } from './lambda.ts';
 import { MODELLED } from './proxy.ts';
 import { type Lab, type RigOptions, withRig } from './rig.ts';
 import { type Contender, eachContender, interleave, medians } from './rounds.ts';
+import { SMOKE } from './smoke.ts';
 import { Meter } from './units.ts';
 
 /** List prices in us-east-1, in dollars for a million: on-demand units, and seconds of x86 Lambda at 512 MB. */
 const PRICES = { write: 0.625, read: 0.125, lambdaSecond: 16.6667 / 2 } as const;
 
-const ROUNDS = { warmUp: 2, measured: 3 } as const;
+const ROUNDS = SMOKE ? { warmUp: 0, measured: 1 } : { warmUp: 2, measured: 3 };
 
 interface BillCase extends BatchShape, RigOptions {
   readonly name: string;
@@ -42,7 +43,7 @@ export function measureBill(lab: Lab, billCase: BillCase) {
     const rounds = taken.slice(ROUNDS.warmUp);
     const writeUnits = medians(
       rounds,
-      ({ writes, shelfWrites, dueWrites }) => (writes + shelfWrites + dueWrites) / size,
+      ({ writes, statusWrites, dueWrites }) => (writes + statusWrites + dueWrites) / size,
     );
     const readUnits = medians(rounds, ({ reads }) => reads / size);
     return {

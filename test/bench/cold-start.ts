@@ -1,8 +1,9 @@
 import { type Lab, withRig } from './rig.ts';
 import { interleave, medians, pairedRatio } from './rounds.ts';
+import { SMOKE } from './smoke.ts';
 
 // A round is a single short sample, so it takes many to steady the median.
-const ROUNDS = 41;
+const ROUNDS = SMOKE ? 1 : 41;
 
 export type ColdStart = Awaited<ReturnType<typeof measureColdStart>>;
 

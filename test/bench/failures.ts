@@ -19,12 +19,12 @@ export function measureFailures(lab: Lab) {
       const events: SQSEvent[] =
         attempt === 1 ? rig.batches(1, { size: SIZE, action: 'fail' }) : [await rig.nextBatch()];
       const { calls } = await rig.deliver(lambda, events);
-      const { writes, shelfWrites, dueWrites, reads } = meter.unitsOf(calls);
+      const { writes, statusWrites, dueWrites, reads } = meter.unitsOf(calls);
       attempts.push({
         attempt,
         calls: calls.length / SIZE,
         writes: writes / SIZE,
-        shelfWrites: shelfWrites / SIZE,
+        statusWrites: statusWrites / SIZE,
         dueWrites: dueWrites / SIZE,
         reads: reads / SIZE,
       });

@@ -1,4 +1,5 @@
 // `npm run bench`: the player against Powertools and a bare handler. docs/performance.md has the method.
+
 import { rmSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { Command } from 'commander';
@@ -17,6 +18,7 @@ import { measureProfile } from './profile.ts';
 import { startProxy } from './proxy.ts';
 import type { Lab } from './rig.ts';
 import { SHAPES } from './shapes.ts';
+import { SMOKE } from './smoke.ts';
 import { measureSpeed } from './speed.ts';
 import { billTable, coldStartTable, failuresTable, memoryTable, profileTables, speedTables } from './tables.ts';
 import { CLIENT_SCENARIOS } from './wide/client.ts';
@@ -25,7 +27,7 @@ import { helpTable, measureHelp } from './wide/help.ts';
 import { OPERATOR_SCENARIOS } from './wide/operator.ts';
 import { PLAYER_SCENARIOS } from './wide/player.ts';
 import { measureReplay, replayTable } from './wide/replay.ts';
-import { atBothSizes, measureWide, wideTable } from './wide/scenario.ts';
+import { atEachSize, measureWide, wideTable } from './wide/scenario.ts';
 import { SUPERVISOR_SCENARIOS } from './wide/supervisor.ts';
 import { measureSynth, synthTable } from './wide/synth.ts';
 
@@ -33,6 +35,7 @@ const options = new Command('npm run bench --')
   .option('--json', 'print JSON instead of Markdown tables')
   .option('--wide', 'time failures, backlogs and bulk work instead, at two sizes each')
   .option('--profile', "show where the player's CPU time goes instead")
+  .option('--smoke', 'run every scenario once at a tiny size, only to see that it works')
   .option('--only <pattern>', 'run only the measurements whose progress line matches')
   .parse()
   .opts<{ json?: boolean; wide?: boolean; profile?: boolean; only?: string }>();
@@ -65,20 +68,23 @@ async function section<Case, Result>(
 
 const named = ({ name }: { name: string }) => name;
 
+/** The cases of one scenario that differ only in their parameters. A smoke run takes the first. */
+const variants = <Case>(cases: readonly Case[]) => (SMOKE ? cases.slice(0, 1) : cases);
+
 async function compare(lab: Lab) {
-  const results = await section('Speed', SHAPES, named, (shape) => measureSpeed(lab, shape), speedTables);
+  const results = await section('Speed', variants(SHAPES), named, (shape) => measureSpeed(lab, shape), speedTables);
   const coldStarts = await section(
     'Cold start',
-    [10, 1],
+    variants([10, 1]),
     String,
     (size) => measureColdStart(lab, size),
     coldStartTable,
   );
-  const bill = await section('The bill', BILL_CASES, named, (one) => measureBill(lab, one), billTable);
+  const bill = await section('The bill', variants(BILL_CASES), named, (one) => measureBill(lab, one), billTable);
   const [failures] = await section('Failures', ['units'], String, () => measureFailures(lab), failuresTable);
   const memory = await section(
     'Memory',
-    MEMORY_CASES,
+    variants(MEMORY_CASES),
     ({ bytes, action }) => `${bytes} bytes, ${action}`,
     (one) => measureMemory(lab, one),
     memoryTable,
@@ -87,7 +93,7 @@ async function compare(lab: Lab) {
 }
 
 async function goWide(lab: Lab) {
-  const scenarios = atBothSizes([
+  const scenarios = atEachSize([
     ...PLAYER_SCENARIOS,
     ...CLIENT_SCENARIOS,
     ...OPERATOR_SCENARIOS,
@@ -100,19 +106,24 @@ async function goWide(lab: Lab) {
     (one) => measureWide(lab, one),
     wideTable,
   );
-  const replay = await section('Replay', [1000, 10_000], String, measureReplay, replayTable);
-  const synth = await section('Synth', [1, 10], String, (count) => measureSynth(lab, count), synthTable);
-  const page = await section('Console', hasChromium ? [5000, 50_000] : [], String, measureConsole, consoleTable);
+  const replay = await section('Replay', SMOKE ? [100] : [1000, 10_000], String, measureReplay, replayTable);
+  const synth = await section('Synth', variants([1, 10]), String, (count) => measureSynth(lab, count), synthTable);
+  const deadCounts = SMOKE ? [80] : [5000, 50_000];
+  const page = await section('Console', hasChromium ? deadCounts : [], String, measureConsole, consoleTable);
   const [help] = await section('Command', ['--help'], String, measureHelp, helpTable);
   return { wide, replay, synth, console: page, help };
 }
 
+async function profile(lab: Lab) {
+  return {
+    profiles: await section('Profile', variants(SHAPES), named, (shape) => measureProfile(lab, shape), profileTables),
+  };
+}
+
 async function measure(lab: Lab): Promise<object> {
+  if (SMOKE) return { ...(await compare(lab)), ...(await goWide(lab)), ...(await profile(lab)) };
   if (options.wide) return goWide(lab);
-  if (options.profile) {
-    return { profiles: await section('Profile', SHAPES, named, (shape) => measureProfile(lab, shape), profileTables) };
-  }
-  return compare(lab);
+  return options.profile ? profile(lab) : compare(lab);
 }
 
 await runCommand(async () => {

@@ -2,6 +2,7 @@ import { MINUTE } from '../../shared/core/model/settings.ts';
 import type { BatchShape } from './events.ts';
 import { NO_LATENCY } from './proxy.ts';
 import { type Lab, withRig } from './rig.ts';
+import { SMOKE } from './smoke.ts';
 
 export const MEMORY_MB = 256;
 
@@ -27,9 +28,9 @@ export type Memory = Awaited<ReturnType<typeof measureMemory>>;
 /** The player's peak resident memory, with as many messages in each batch as an event can hold. */
 export function measureMemory(lab: Lab, { bytes, action }: Omit<BatchShape, 'size'>) {
   return withRig(lab, {}, async (rig) => {
-    const size = Math.floor(
-      EVENT_BYTES / JSON.stringify(rig.batches(1, { size: 1, bytes, action })[0]?.Records).length,
-    );
+    const size = SMOKE
+      ? 1
+      : Math.floor(EVENT_BYTES / JSON.stringify(rig.batches(1, { size: 1, bytes, action })[0]?.Records).length);
     const { lambda } = await rig.start('antidote', MEMORY_MB);
     for (const event of rig.batches(BATCHES, { size, bytes, action }))
       await rig.play(lambda, [event], NO_LATENCY, TIMEOUT_MS);

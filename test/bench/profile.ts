@@ -3,9 +3,10 @@ import type { Profiler } from 'node:inspector';
 import { SourceMap } from 'node:module';
 import { type Lab, withRig } from './rig.ts';
 import type { Shape } from './shapes.ts';
+import { SMOKE } from './smoke.ts';
 import { startWarm } from './warm-up.ts';
 
-const BATCHES = 200;
+const BATCHES = SMOKE ? 1 : 200;
 
 export type Profile = Awaited<ReturnType<typeof measureProfile>>;
 
@@ -18,15 +19,15 @@ export function measureProfile(lab: Lab, shape: Shape) {
   });
 }
 
-function sharesIn({ nodes }: Profiler.Profile, bundle: string): { place: string; share: number }[] {
+function sharesIn({ nodes }: Profiler.Profile, bundle: string): { source: string; share: number }[] {
   const map = new SourceMap(JSON.parse(readFileSync(`${bundle}.map`, 'utf8')));
   const parents = new Map(nodes.flatMap((node) => (node.children ?? []).map((child) => [child, node] as const)));
 
   /** Native code counts towards its caller. */
-  function placeOf(node: Profiler.ProfileNode | undefined): string {
+  function sourceOf(node: Profiler.ProfileNode | undefined): string {
     if (!node) return '(program)';
     const { url, functionName, lineNumber, columnNumber } = node.callFrame;
-    if (!url) return /^\((idle|garbage)/.test(functionName) ? functionName : placeOf(parents.get(node.id));
+    if (!url) return /^\((idle|garbage)/.test(functionName) ? functionName : sourceOf(parents.get(node.id));
     if (!url.endsWith(bundle)) return 'Node.js';
     const entry = map.findEntry(lineNumber, columnNumber);
     const source = 'originalSource' in entry ? entry.originalSource : '';
@@ -37,8 +38,8 @@ function sharesIn({ nodes }: Profiler.Profile, bundle: string): { place: string;
   }
 
   const hits = new Map<string, number>();
-  for (const node of nodes) hits.set(placeOf(node), (hits.get(placeOf(node)) ?? 0) + (node.hitCount ?? 0));
+  for (const node of nodes) hits.set(sourceOf(node), (hits.get(sourceOf(node)) ?? 0) + (node.hitCount ?? 0));
   hits.delete('(idle)');
   const total = [...hits.values()].reduce((sum, count) => sum + count, 0);
-  return Array.from(hits, ([place, count]) => ({ place, share: count / total })).sort((a, b) => b.share - a.share);
+  return Array.from(hits, ([source, count]) => ({ source, share: count / total })).sort((a, b) => b.share - a.share);
 }

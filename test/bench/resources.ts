@@ -44,9 +44,9 @@ export async function createResources(fifo: boolean): Promise<Resources> {
     return TableName;
   }
 
-  async function createQueue(place: RungOrDead): Promise<string> {
-    const isFifo = fifo && place === 'input';
-    const QueueName = queueName(application, place) + (isFifo ? '.fifo' : '');
+  async function createQueue(queue: RungOrDead): Promise<string> {
+    const isFifo = fifo && queue === 'input';
+    const QueueName = queueName(application, queue) + (isFifo ? '.fifo' : '');
     const Attributes = isFifo ? { FifoQueue: 'true' } : undefined;
     const { QueueUrl = '' } = await sqs.send(new CreateQueueCommand({ QueueName, Attributes }));
     removals.push(() => sqs.send(new DeleteQueueCommand({ QueueUrl })));

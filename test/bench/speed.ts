@@ -3,9 +3,10 @@ import { type Latency, MODELLED, NO_LATENCY } from './proxy.ts';
 import { type Lab, withRig } from './rig.ts';
 import { type Contender, interleave, medians, pairedRatio } from './rounds.ts';
 import type { Shape } from './shapes.ts';
+import { SMOKE } from './smoke.ts';
 import { startWarm } from './warm-up.ts';
 
-const ROUNDS = { plain: 9, modelled: 5 } as const;
+const ROUNDS = SMOKE ? { plain: 1, modelled: 1 } : { plain: 9, modelled: 5 };
 
 /** A modelled sample is mostly waiting, and varies little, so it can be shorter. */
 const MODELLED_SHARE = 1 / 5;
@@ -22,8 +23,8 @@ export function measureSpeed(lab: Lab, shape: Shape) {
         return { cpuMs: cpuMs / batches, wallMs: wallMs / batches, calls: calls.length / (batches * shape.size) };
       });
 
-    const plain = await take(ROUNDS.plain, shape.batches, NO_LATENCY);
-    const modelled = await take(ROUNDS.modelled, Math.ceil(shape.batches * MODELLED_SHARE), MODELLED);
+    const plain = await take(ROUNDS.plain, SMOKE ? 1 : shape.batches, NO_LATENCY);
+    const modelled = await take(ROUNDS.modelled, SMOKE ? 1 : Math.ceil(shape.batches * MODELLED_SHARE), MODELLED);
     const calls = medians(plain, ({ calls }) => calls);
     return {
       shape: shape.name,

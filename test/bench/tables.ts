@@ -16,10 +16,10 @@ export const figure = (value: number): string =>
 
 const allThree = (values: Round<number>) => CONTENDERS.map((contender) => figure(values[contender])).join(' / ');
 
-const verdict = (met: boolean) => (met ? '' : ', **missed**');
-const atMost = (value: number, target: number) => `${figure(value)} (≤ ${target}${verdict(value <= target)})`;
+const missedNote = (met: boolean) => (met ? '' : ', **missed**');
+const atMost = (value: number, target: number) => `${figure(value)} (≤ ${target}${missedNote(value <= target)})`;
 const atLeast = (ratio: number, target?: number) =>
-  `${figure(ratio)}×${target === undefined ? '' : ` (≥ ${target}${verdict(ratio >= target)})`}`;
+  `${figure(ratio)}×${target === undefined ? '' : ` (≥ ${target}${missedNote(ratio >= target)})`}`;
 
 export function speedTables(results: readonly Speed[]): string {
   const ratios = SHAPES.flatMap(({ name, targets }) =>
@@ -89,8 +89,8 @@ export const failuresTable = (results: readonly Failures[]): string =>
     ['Failed attempt', 'Calls', 'Write units: table', '`shelf` index', '`due` index', 'Read units'],
     results
       .flat()
-      .map(({ attempt, calls, writes, shelfWrites, dueWrites, reads }) =>
-        [attempt, calls, writes, shelfWrites, dueWrites, reads].map(figure),
+      .map(({ attempt, calls, writes, statusWrites, dueWrites, reads }) =>
+        [attempt, calls, writes, statusWrites, dueWrites, reads].map(figure),
       ),
   );
 
@@ -101,7 +101,7 @@ export const profileTables = (results: readonly Profile[]): string =>
     .map(({ shape, shares }) =>
       table(
         [`\`${shape}\``, 'Share of busy time'],
-        shares.slice(0, PROFILE_ROWS).map(({ place, share }) => [place, `${(share * 100).toFixed(1)}%`]),
+        shares.slice(0, PROFILE_ROWS).map(({ source, share }) => [source, `${(share * 100).toFixed(1)}%`]),
       ),
     )
     .join('\n\n');

@@ -8,13 +8,13 @@ export interface Units {
   /** Write request units on the tables themselves. */
   writes: number;
   /** Write request units on each index. A transaction does not double these. */
-  shelfWrites: number;
+  statusWrites: number;
   dueWrites: number;
   reads: number;
 }
 
 const INDEXES = [
-  { unit: 'shelfWrites', ...TABLE.statusIndex },
+  { unit: 'statusWrites', ...TABLE.statusIndex },
   { unit: 'dueWrites', projected: [], ...TABLE.dueIndex },
 ] as const;
 
@@ -26,7 +26,7 @@ export class Meter {
   readonly #items = new Map<string, Item>();
 
   unitsOf(calls: readonly Call[]): Units {
-    const units = { writes: 0, shelfWrites: 0, dueWrites: 0, reads: 0 };
+    const units = { writes: 0, statusWrites: 0, dueWrites: 0, reads: 0 };
     for (const { operation, body } of calls) {
       const input = () => JSON.parse(body.toString());
       if (operation === 'BatchGetItem') this.#read(input(), units);

@@ -25,8 +25,8 @@ function operatorWithDead(dead: number) {
   const shards = times(indexShards, (shard) => entries.filter((_, index) => index % indexShards === shard));
 
   ports.store.counts = () => setTimeout(CALL_MS, { ...NO_COUNTS, dead });
-  ports.store.byStatus = (shelf, shard, { newestFirst, limit, cursor = 0 }) => {
-    const all = shelf !== 'dead' ? [] : newestFirst ? shards[shard].toReversed() : shards[shard];
+  ports.store.byStatus = (status, shard, { newestFirst, limit, cursor = 0 }) => {
+    const all = status !== 'dead' ? [] : newestFirst ? shards[shard].toReversed() : shards[shard];
     const end = Number(cursor) + limit;
     return setTimeout(CALL_MS, { entries: all.slice(cursor, end), cursor: end < all.length ? String(end) : undefined });
   };

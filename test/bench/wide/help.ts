@@ -5,6 +5,7 @@ import { bundleCommand } from '../../../cli/build/bundle.ts';
 import { STATE } from '../../../infra/local/paths.ts';
 import { times } from '../events.ts';
 import { median } from '../rounds.ts';
+import { SMOKE } from '../smoke.ts';
 import { figure, table } from '../tables.ts';
 
 function wallMsOf(...args: string[]): number {
@@ -19,7 +20,7 @@ export async function measureHelp() {
   const folder = join(STATE, `bench-command-${process.pid}`);
   try {
     await bundleCommand(folder);
-    const rounds = times(15, () => [wallMsOf(join(folder, 'main.js'), '--help'), wallMsOf('--eval', '0')]);
+    const rounds = times(SMOKE ? 1 : 15, () => [wallMsOf(join(folder, 'main.js'), '--help'), wallMsOf('--eval', '0')]);
     return { helpMs: median(rounds.map(([help]) => help)), nodeMs: median(rounds.map(([, node]) => node)) };
   } finally {
     rmSync(folder, { recursive: true, force: true });

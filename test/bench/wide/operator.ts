@@ -8,7 +8,11 @@ import type { Scenario } from './scenario.ts';
 const VERBS: readonly Verb[] = ['groups', 'export', 'replay', 'move', 'discard', 'purge', 'export and send', 'import'];
 
 async function kill(rig: Rig, size: number): Promise<void> {
-  await rig.play((await rig.start('antidote')).lambda, rig.batches(size / 100, { size: 100, action: 'reject' }));
+  const batchSize = Math.min(size, 100);
+  await rig.play(
+    (await rig.start('antidote')).lambda,
+    rig.batches(size / batchSize, { size: batchSize, action: 'reject' }),
+  );
 }
 
 export const OPERATOR_SCENARIOS: readonly Scenario[] = VERBS.map((verb) => ({

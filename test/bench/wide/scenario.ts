@@ -1,6 +1,7 @@
 import { strictEqual } from 'node:assert';
 import type { RungOrDead } from '../../../shared/core/model/settings.ts';
 import { type Lab, type Rig, type RigOptions, type Sample, withRig } from '../rig.ts';
+import { SMOKE } from '../smoke.ts';
 import { figure, table } from '../tables.ts';
 
 export interface Scenario extends RigOptions {
@@ -11,8 +12,10 @@ export interface Scenario extends RigOptions {
   run(rig: Rig, size: number): Promise<Sample & { done?: number }>;
 }
 
-export const atBothSizes = (scenarios: readonly Scenario[]) =>
-  scenarios.flatMap((scenario) => [1, 10].map((factor) => ({ ...scenario, size: scenario.usualSize * factor })));
+const sizesOf = ({ usualSize }: Scenario) => (SMOKE ? [Math.min(usualSize, 10)] : [usualSize, 10 * usualSize]);
+
+export const atEachSize = (scenarios: readonly Scenario[]) =>
+  scenarios.flatMap((scenario) => sizesOf(scenario).map((size) => ({ ...scenario, size })));
 
 export type Wide = Awaited<ReturnType<typeof measureWide>>;
 
@@ -34,11 +37,11 @@ export const wideTable = (results: readonly Wide[]): string =>
     ]),
   );
 
-export async function depthOf(rig: Rig, place: RungOrDead): Promise<number> {
-  const { visible, delayed, inFlight } = await rig.queues.depth(place);
+export async function depthOf(rig: Rig, queue: RungOrDead): Promise<number> {
+  const { visible, delayed, inFlight } = await rig.queues.depth(queue);
   return visible + delayed + inFlight;
 }
 
-export async function expectDepth(rig: Rig, place: RungOrDead, expected: number): Promise<void> {
-  strictEqual(await depthOf(rig, place), expected, `The depth of queue ${place} is wrong.`);
+export async function expectDepth(rig: Rig, queue: RungOrDead, expected: number): Promise<void> {
+  strictEqual(await depthOf(rig, queue), expected, `The depth of queue ${queue} is wrong.`);
 }
