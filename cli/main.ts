@@ -3,7 +3,7 @@ import { CommanderError } from 'commander';
 import { EXIT } from './exit.ts';
 import { createProgram } from './program.ts';
 
-// As in `export | head`. Other verbs print only when their work is done.
+// The reader may close the pipe early, as in `export | head`. Other verbs print only when their work is done.
 process.stdout.on('error', (error: NodeJS.ErrnoException) =>
   process.exit(error.code === 'EPIPE' ? EXIT.ok : EXIT.failed),
 );

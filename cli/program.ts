@@ -1,9 +1,9 @@
 import { Command } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
-import { addOrders } from './grammar/commands.ts';
+import { addCommands } from './grammar/commands.ts';
 import { addConversation } from './grammar/conversation.ts';
 import { count } from './grammar/options.ts';
-import { addLooks } from './grammar/queries.ts';
+import { addQueries } from './grammar/queries.ts';
 import { addQueue } from './grammar/queue.ts';
 import { addTransfers } from './grammar/transfers.ts';
 import { addVerb, examplesHelp } from './grammar/verb.ts';
@@ -19,7 +19,7 @@ export function createProgram(): Command {
     .option('--region <region>', 'as in the AWS CLI')
     .option('--profile <name>', 'as in the AWS CLI')
     .option('--endpoint-url <url>', 'as in the AWS CLI')
-    .option('--by <name>', 'who gives the order, for history and events (default: user@host)')
+    .option('--by <name>', 'the name to record in history and events (default: user@host)')
     .option('--json', 'print JSON')
     .option('-y, --yes', 'do not ask')
     .addHelpText(
@@ -27,8 +27,8 @@ export function createProgram(): Command {
       `${examplesHelp(['status', 'list Bank --group', 'replay Bank --all --rate 50'])}\n\n${EXIT_CODES}`,
     );
 
-  addLooks(program);
-  addOrders(program);
+  addQueries(program);
+  addCommands(program);
   addTransfers(program);
   addConversation(program);
   addQueue(program);
@@ -38,7 +38,7 @@ export function createProgram(): Command {
     load: async () => (await import('./console/command.ts')).serve,
   })
     .option('--port <n>', 'the port on 127.0.0.1 (default: a free one)', count)
-    .option('--read-only', 'refuse every order');
+    .option('--read-only', 'refuse every command that changes something');
   return program;
 }
 

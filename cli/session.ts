@@ -27,7 +27,7 @@ export class Session {
     this.aws = {
       region: region || AWS_REGION || AWS_DEFAULT_REGION || undefined,
       profile,
-      // Left to itself, the SDK would go on from a misspelt profile to whatever role the machine has.
+      // With a misspelt profile, the SDK's default chain would fall back to the machine's own role.
       credentials: profile ? fromIni({ profile }) : keysInEnvironment(),
       endpoint: endpointUrl,
     };
@@ -45,7 +45,7 @@ export class Session {
     await print(this.json ? jsonOf(result, 2) : lines().join('\n'));
   }
 
-  /** Whether a question would be put, or somebody is there to read what it would have said. */
+  /** Whether to count the messages first: for a confirmation, or for somebody who is watching the terminal. */
   get wantsPreview(): boolean {
     return !this.#yes || process.stderr.isTTY;
   }
@@ -79,7 +79,7 @@ function keysInEnvironment(): AwsConfig['credentials'] {
 }
 
 export async function run(verb: Verb, args: readonly unknown[], options: GlobalOptions): Promise<void> {
-  // The SDK's notice about its future Node versions is for us, and would bury the answer.
+  // The SDK's notice about future Node versions is meant for maintainers, and would clutter the output.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   try {
     process.exitCode = EXIT[await verb(new Session(options), ...([...args, options] as never[]))];

@@ -66,13 +66,13 @@ async function play(chapter: Chapter, { tables, feedUrl }: Directory): Promise<n
     }
   }
 
-  const [verdicts] = await Promise.all([judge(), narrate()]);
+  const [results] = await Promise.all([judge(), narrate()]);
   console.log();
-  for (const verdict of verdicts) console.log(verdictLine(verdict));
-  return verdicts.filter(({ right }) => !right).length;
+  for (const result of results) console.log(resultLine(result));
+  return results.filter(({ right }) => !right).length;
 }
 
-function verdictLine({ subject, meaning, expected, observed, right }: Outcome & { observed: unknown; right: boolean }) {
+function resultLine({ subject, meaning, expected, observed, right }: Outcome & { observed: unknown; right: boolean }) {
   const name = subject.padEnd(10);
   if (right) return `      ${coloured('green', '✓')}  ${name} ${meaning}`;
   return [

@@ -27,7 +27,7 @@ export interface Alarms {
   readonly oldestOnInput: Alarm;
   /** The player keeps returning a message to the input queue. After three receives, SQS's own figure leaves it out. */
   readonly oldestReturned: Alarm;
-  /** A message has waited for longer than the ladder explains. */
+  /** A message has been on the ladder for longer than all its delays and attempts should take. */
   readonly oldestOnLadder: Alarm;
   readonly queueDisabled: Alarm;
   /** Messages or events cannot be sent. */
@@ -38,11 +38,11 @@ export interface Alarms {
   readonly supervisorSilent: Alarm;
   /** The player fails even on an empty batch. */
   readonly playerCannotStart: Alarm;
-  /** The player keeps crashing, so batches go back to their queue with nobody to report their age. */
+  /** The player keeps crashing, so batches go back to their queue and their age is not reported. */
   readonly playerCrashing: Alarm;
-  /** The same, because Lambda keeps throttling it. */
+  /** Lambda keeps throttling the player, so batches go back to their queue and their age is not reported. */
   readonly playerThrottled: Alarm;
-  /** Our own code threw over a message. */
+  /** This package's own code threw while it handled a message. */
   readonly internalErrors: Alarm;
   /** A handler called `tx` after it had returned, so what it meant to stage did not commit. */
   readonly lateCalls: Alarm;
@@ -77,7 +77,7 @@ export function createAlarms(scope: Construct, setup: AlarmSetup): Alarms {
       comparisonOperator: ComparisonOperator.GREATER_THAN_THRESHOLD,
       threshold: 0,
       evaluationPeriods: 1,
-      // A missing reading is no sign that the trouble is over.
+      // Missing data does not mean that the problem is over, so the alarm keeps its state.
       treatMissingData: TreatMissingData.IGNORE,
       ...options,
     });
@@ -85,7 +85,7 @@ export function createAlarms(scope: Construct, setup: AlarmSetup): Alarms {
     return alarm;
   };
 
-  // A message that keeps coming back does so once in each visibility timeout, and so in every period of twice that.
+  // A returned message comes back once per visibility timeout, so a period of twice that always has a reading.
   const redeliveryMs = Math.ceil((2 * setup.visibilityMs) / MINUTE) * MINUTE;
   const perRedelivery = { period: Duration.millis(redeliveryMs) };
 

@@ -18,7 +18,7 @@ interface Bounds {
   readonly stepMs?: number;
 }
 
-/** The rules compare and divide times at synth, so none may be left for CloudFormation to fill in. */
+/** Times are compared and divided at synth, so a duration must not be a CloudFormation token. */
 export function milliseconds(name: string, duration: Duration, { minMs = 1, maxMs, stepMs }: Bounds = {}): number {
   if (duration.isUnresolved()) throw new SettingsError(`${name} is not known until deploy. Use a literal Duration.`);
   const ms = duration.toMilliseconds({ integral: false });

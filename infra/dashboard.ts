@@ -52,7 +52,10 @@ export function createDashboard(scope: Construct, { application, queues, player,
   return dashboard;
 }
 
-/** A ticket spends nearly all of its time delayed, which SQS's usual figure leaves out. */
+/**
+ * Includes delayed messages. A ticket is delayed for most of its life, and SQS's count of visible messages leaves it
+ * out.
+ */
 function depthOf(queue: IQueue, rung: Rung, label: string): IMetric {
   const usingMetrics = {
     [`visible_${rung}`]: queue.metricApproximateNumberOfMessagesVisible(),

@@ -29,7 +29,10 @@ interface Parts {
   readonly mappings: readonly IEventSourceMapping[];
 }
 
-/** Each gets the part of the `Deployment` that it needs. A function gets only what is made before it, or there would be a cycle. */
+/**
+ * Each function gets only the part of the `Deployment` that it needs. Naming a resource that is created after it would
+ * make a CloudFormation cycle.
+ */
 export function publishDeployment(scope: Construct, parts: Parts): void {
   const { settings, queues, exceptionClass } = parts;
   const exceptionClassFunction = exceptionClass?.functionName;

@@ -14,7 +14,10 @@ interface Needs {
   readonly maxWaitMs: number | undefined;
 }
 
-/** Fails the synth if a queue that the user brought would break a promise. An imported queue shows only its kind. */
+/**
+ * Fails the synth if the user's own queue has settings that would break a guarantee. For an imported queue, only FIFO
+ * or standard can be checked.
+ */
 export function checkExistingQueue(scope: Construct, queue: IQueue, needs: Needs): void {
   // A validation runs last, so it sees what was set on the queue after it was handed to us.
   scope.node.addValidation({ validate: () => [...problemsWith(queue, needs)] });

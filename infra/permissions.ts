@@ -41,7 +41,10 @@ interface Resources {
 /** Who may make which calls. The resources' own `grant…` methods would add scans, purges and wildcards. */
 export class Permissions {
   readonly #resources: Resources;
-  /** Whoever empties an outbox must reach every queue that a handler can send to, whichever is named first. */
+  /**
+   * Any role that sends an outbox must reach every queue that a handler can send to, whether the role or the queue is
+   * added first.
+   */
   readonly #outboxSenders = new Set<IGrantable>();
   readonly #destinations: Set<IQueue>;
 
@@ -58,7 +61,7 @@ export class Permissions {
   player(player: IGrantable, exceptionClass: IFunction | undefined): void {
     const { input, retry } = this.#resources.queues;
     this.#store(player);
-    this.#readLines(player);
+    this.#readBacklogs(player);
     this.#sendEffects(player);
     for (const queue of [input, ...retry.values()]) {
       onQueue(queue, player, 'consume');
@@ -67,7 +70,7 @@ export class Permissions {
     if (exceptionClass) allow(player, ['lambda:InvokeFunction'], [exceptionClass.functionArn]);
   }
 
-  /** It only commits. The player sends its effects. */
+  /** The exception class only commits. The player sends its messages and events. */
   exceptionClass(exceptionClass: IGrantable): void {
     this.#store(exceptionClass);
   }
@@ -96,7 +99,7 @@ export class Permissions {
     this.#discover(grantee);
     this.#sendEffects(grantee);
     this.#logCommands(grantee);
-    return this.#store(grantee).combine(this.#readLines(grantee));
+    return this.#store(grantee).combine(this.#readBacklogs(grantee));
   }
 
   operator(grantee: IGrantable): Grant {
@@ -135,7 +138,7 @@ export class Permissions {
     allow(grantee, ['events:PutEvents'], [this.#resources.eventBus.eventBusArn]);
   }
 
-  /** Seeing the whole application, and keeping its dead queue in step with the table. */
+  /** Allows reading the whole application's state, and removing stale copies from its dead queue. */
   #oversee(grantee: IGrantable): Grant {
     const { dead } = this.#resources.queues;
     onQueue(dead, grantee, 'consume');
@@ -145,7 +148,7 @@ export class Permissions {
   }
 
   /** The table itself is queried only for the messages that wait in a conversation. */
-  #readLines(grantee: IGrantable): Grant {
+  #readBacklogs(grantee: IGrantable): Grant {
     return allow(grantee, ['dynamodb:Query'], [this.#resources.table.tableArn]);
   }
 

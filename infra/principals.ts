@@ -6,7 +6,7 @@ import {
 } from 'aws-cdk-lib/aws-iam';
 import { DependencyGroup } from 'constructs';
 
-/** Several roles that are granted things together. A plain `CompositePrincipal` can only be named in a resource's policy. */
+/** Several roles that receive the same grants. A plain `CompositePrincipal` works only in a resource's policy. */
 export class JointPrincipal extends CompositePrincipal {
   override readonly principalAccount: string | undefined;
 

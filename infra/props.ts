@@ -48,7 +48,7 @@ export interface SupervisorProps {
    */
   readonly interval?: Duration;
   /**
-   * How long work may be overdue before it steps in.
+   * How long work may be overdue before the supervisor finishes it.
    * @default Duration.minutes(1)
    */
   readonly grace?: Duration;
@@ -73,15 +73,16 @@ export interface QueuedApplicationProps {
    * region. Changing it replaces every queue.
    */
   readonly applicationName: string;
-  /** The function that plays messages: a module that exports `createPlayer(…)`. */
+  /** The Lambda function that consumes the queue: a module that exports `createPlayer(…)` as its handler. */
   readonly player: HandlerProps;
   /**
-   * The function that gets a message after its last failure.
+   * A second Lambda function, which gets a message after its last failure, before it would be dead-lettered.
    * @default - none, so such a message goes to the dead queue
    */
   readonly exceptionClass?: HandlerProps;
   /**
-   * Makes the input queue FIFO, and each message group a conversation. Changing it replaces the input queue.
+   * Makes the input queue FIFO. Each message group is then a conversation, which stays in order through retries.
+   * Changing it replaces the input queue.
    * @default false
    */
   readonly fifo?: boolean;
@@ -91,7 +92,7 @@ export interface QueuedApplicationProps {
    */
   readonly poisonMessages?: Settings['poisonMessages'];
   /**
-   * The ladder.
+   * The retry ladder: the queues, delays and attempts that a failing message goes through.
    * @default - 18 attempts over 93 minutes
    */
   readonly retry?: RetryProps;
@@ -145,7 +146,7 @@ export interface QueuedApplicationProps {
    */
   readonly indexShards?: number;
   /**
-   * The function that finishes what no redelivery will.
+   * The scheduled function that finishes work which no SQS redelivery will, such as a retry whose ticket was lost.
    * @default - runs every minute
    */
   readonly supervisor?: SupervisorProps;

@@ -168,7 +168,7 @@ export class QueuedApplication extends Construct implements IGrantable {
     return this.#permissions.recovery(grantee);
   }
 
-  /** Allows every verb of the command and of `sqs-antidote/operator`. */
+  /** Allows every verb of the command line and of `sqs-antidote/operator`. */
   grantOperate(grantee: IGrantable): Grant {
     if ([this, this.player, this.exceptionClass].some((own) => own?.grantPrincipal === grantee.grantPrincipal)) {
       throw new SettingsError(
@@ -184,7 +184,7 @@ export class QueuedApplication extends Construct implements IGrantable {
     return subscribe(this, id, this.#origin, [], options);
   }
 
-  /** A rule for `Transaction Aborted`: an attempt failed and was charged. */
+  /** A rule for `Transaction Aborted`: an attempt failed and was counted. */
   onAbort(id: string, options?: OnEventOptions): Rule {
     return this.#on('Transaction Aborted', id, options);
   }
@@ -234,7 +234,7 @@ export class QueuedApplication extends Construct implements IGrantable {
     return this.metric('Committed', options);
   }
 
-  /** Attempts that failed and were charged. */
+  /** Attempts that failed and were counted. */
   metricAborted(options?: MetricOptions): Metric {
     return this.metric('Aborted', options);
   }

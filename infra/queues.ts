@@ -32,9 +32,9 @@ export const allQueues = ({ input, retry, dead }: Queues): IQueue[] => [input, .
 export function createQueues(scope: Construct, props: QueuesProps): Queues {
   const { settings, visibilityMs, encryptionKey, removalPolicy } = props;
 
-  const create = (id: string, place: RungOrDead, own: QueueProps = {}) => {
+  const create = (id: string, rungOrDead: RungOrDead, own: QueueProps = {}) => {
     const queue = new Queue(scope, id, {
-      queueName: queueName(settings.application, place) + (own.fifo ? '.fifo' : ''),
+      queueName: queueName(settings.application, rungOrDead) + (own.fifo ? '.fifo' : ''),
       retentionPeriod: Duration.millis(SQS.maxRetentionMs),
       encryption: encryptionKey ? QueueEncryption.KMS : QueueEncryption.SQS_MANAGED,
       encryptionMasterKey: encryptionKey,
@@ -42,7 +42,7 @@ export function createQueues(scope: Construct, props: QueuesProps): Queues {
       removalPolicy,
       ...own,
     });
-    acknowledge(queue, 'SQS3', place === 'dead' ? 'It is the dead-letter queue.' : NO_REDRIVE);
+    acknowledge(queue, 'SQS3', rungOrDead === 'dead' ? 'It is the dead-letter queue.' : NO_REDRIVE);
     return queue;
   };
 
@@ -55,7 +55,8 @@ export function createQueues(scope: Construct, props: QueuesProps): Queues {
     const timer = create(`RetryQueue${queue}`, queue, {
       deliveryDelay: Duration.millis(queueDelayMs),
       visibilityTimeout: Duration.millis(Math.min(visibilityMs + queueDelayMs, MAX_VISIBILITY_MS)),
-      // It holds only tickets, which the supervisor can issue again. Kept, its name would block its return.
+      // A retry queue holds only tickets, which the supervisor can issue again. If it were retained, its name would
+      // stop it from being added back.
       removalPolicy: RemovalPolicy.DESTROY,
     });
     return [queue, timer] as const;

@@ -6,7 +6,7 @@ import type { Construct } from 'constructs';
 import { TABLE } from '../shared/aws/deployment.ts';
 import { acknowledge } from './nag.ts';
 
-/** How whatever holds messages is protected. */
+/** The encryption and removal policy of every resource that holds messages. */
 export interface Safekeeping {
   readonly encryptionKey: IKey | undefined;
   readonly removalPolicy: RemovalPolicy;

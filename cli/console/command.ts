@@ -15,7 +15,9 @@ export async function serve(
   const { url, close } = await startConsole({ account, page: prebuiltPage(), port, readOnly, application });
   const interrupted = once(session.interruptible(), 'abort');
   await session.answer({ url, readOnly }, () => [url]);
-  note(`Open that address, and keep it to yourself${readOnly ? '' : ': it can give orders as you'}. Ctrl-C ends it.`);
+  note(
+    `Open that address, and keep it to yourself${readOnly ? '' : ': whoever has it can run commands as you'}. Ctrl-C ends it.`,
+  );
 
   await interrupted;
   const cutShort = await close();

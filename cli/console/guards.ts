@@ -28,7 +28,7 @@ export const refuse = (c: Context, refusal: Refusal): Response => c.json(refusal
 
 const [NONE, SELF] = [["'none'"], ["'self'"]];
 
-/** The page shows strangers' text. Trusted Types make the browser refuse to turn any string into markup. */
+/** The page shows untrusted text. Trusted Types make the browser refuse to turn any string into markup. */
 export const strictHeaders = secureHeaders({
   contentSecurityPolicy: {
     defaultSrc: NONE,
@@ -52,7 +52,7 @@ export const noStore: MiddlewareHandler = (c, next) => {
   return next();
 };
 
-/** Any web page can send to loopback, and can point a name of its own at it. These two headers give that away. */
+/** Any web page can send requests to loopback, or point its own host name at it. `Origin` and `Host` reveal both. */
 export const ownOriginOnly: MiddlewareHandler<{ Bindings: HttpBindings }> = async (c, next) => {
   const { host, origin } = c.env.incoming.headers;
   const port = c.env.incoming.socket.localPort;
@@ -61,7 +61,10 @@ export const ownOriginOnly: MiddlewareHandler<{ Bindings: HttpBindings }> = asyn
   return refuse(c, { code: 'forbidden', message: 'The console answers only its own page, at the address it printed.' });
 };
 
-/** Other users of the machine can reach loopback too. Not a cookie, which would go to every port of this host. */
+/**
+ * Other users of the machine can reach loopback too, so requests need a token. A cookie would be sent to every port of
+ * this host.
+ */
 export function tokenRequired(token: string): MiddlewareHandler {
   const digest = (text: string) => createHash('sha256').update(text).digest();
   const expected = digest(`Bearer ${token}`);

@@ -17,7 +17,7 @@ export interface Job {
   state: 'running' | 'stopping' | 'over';
   progress: Progress;
   report?: CommandReport;
-  /** Why there is no report. */
+  /** The error that ended the job, if it has no report. */
   error?: Explanation;
 }
 
@@ -45,12 +45,12 @@ export class Jobs {
     entry.controller.abort();
   }
 
-  /** Forgets one that is over. */
+  /** Removes a finished job from the list. */
   dismiss(id: string): void {
     if (this.#entries.get(id)?.job.state === 'over') this.#entries.delete(id);
   }
 
-  /** Resolves to those that it cut short. */
+  /** Stops every job, and resolves to those that had not finished. */
   async stopAll(): Promise<Job[]> {
     const unfinished = [...this.#entries.values()].filter(({ job }) => job.state !== 'over');
     for (const { job } of unfinished) this.stop(job.id);

@@ -1,4 +1,5 @@
-// The shapes that the page may send. Objects are strict, since a misspelt condition would widen an order.
+// The requests that the page may send. Objects are strict, since a misspelt filter would make a command take more
+// messages.
 import * as v from 'valibot';
 import type { Attributes } from '../../shared/operator/browser.ts';
 import { RETRY_QUEUES } from '../../shared/operator/browser.ts';

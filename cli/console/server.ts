@@ -12,7 +12,7 @@ import type { Account } from './account.ts';
 import { LOOPBACK, noStore, ownOriginOnly, refuse, strictHeaders, tokenRequired } from './guards.ts';
 import { type Job, Jobs } from './jobs.ts';
 import type { PageFiles } from './page-files.ts';
-import { LOOKS, ORDERS, type Verb } from './verbs.ts';
+import { COMMANDS, QUERIES, type Verb } from './verbs.ts';
 
 export interface ConsoleOptions {
   readonly account: Account;
@@ -70,11 +70,11 @@ function routes({ account, page, readOnly = false }: ConsoleOptions, token: stri
     }),
   );
   if (readOnly) {
-    for (const name of Object.keys(ORDERS)) {
+    for (const name of Object.keys(COMMANDS)) {
       app.post(`/api/${name}`, (c) => refuse(c, { code: 'forbidden', message: 'This console is read-only.' }));
     }
   }
-  for (const [name, { run }] of Object.entries<Verb>(readOnly ? LOOKS : { ...LOOKS, ...ORDERS })) {
+  for (const [name, { run }] of Object.entries<Verb>(readOnly ? QUERIES : { ...QUERIES, ...COMMANDS })) {
     app.post(`/api/${name}`, async (c) => {
       const input: unknown = await c.req.json().catch(() => undefined);
       return c.json({ result: await run(input, { account, jobs, readOnly, signal: c.req.raw.signal }) });

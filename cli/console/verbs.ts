@@ -50,7 +50,7 @@ async function show(operator: Operator, id: string) {
 }
 
 /** These change nothing, and are all that a read-only console has. */
-export const LOOKS = {
+export const QUERIES = {
   session: verb({}, (_, { account, readOnly }) => ({ label: account.label, readOnly })),
   applications: verb({}, (_, { account }) => account.applications()),
   jobs: verb({}, (_, { jobs }) => jobs.list()),
@@ -78,7 +78,7 @@ export const LOOKS = {
   ),
 };
 
-export const ORDERS = {
+export const COMMANDS = {
   replay: verb({ ...bulk, to: rung }, ({ application, selection, total, ...options }, { account, jobs }) =>
     jobs.start({ application, verb: 'replay', total }, (watching) =>
       account.operatorOf(application).move(selection, { ...options, ...watching }),

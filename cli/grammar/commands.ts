@@ -2,21 +2,21 @@ import type { Command } from 'commander';
 import { repeated, withPace, withReason, withSelection } from './options.ts';
 import { addVerb } from './verb.ts';
 
-const orders = () => import('../verbs/commands.ts');
+const commands = () => import('../verbs/commands.ts');
 
-export function addOrders(program: Command): void {
+export function addCommands(program: Command): void {
   addVerb(program, 'replay <app>', {
     does: 'move messages to the input queue, with a fresh budget',
     examples: ['replay Bank order-1042', 'replay Bank --cause 3f9a1c07 --limit 10', 'replay Bank --all --rate 50'],
     shares: [withSelection, withPace],
-    load: async () => (await orders()).replay,
+    load: async () => (await commands()).replay,
   });
 
   addVerb(program, 'move <app>', {
     does: 'move messages to a queue of the ladder, and try them now',
     examples: ['move Bank --queue 4 --to 0'],
     shares: [withSelection, withPace],
-    load: async () => (await orders()).move,
+    load: async () => (await commands()).move,
   }).requiredOption('--to <queue>', 'input, 0 to 4, or a name such as Bank_2');
 
   addVerb(program, 'edit <app> <id>', {
@@ -38,13 +38,13 @@ export function addOrders(program: Command): void {
     does: 'remove messages, and release their conversations',
     examples: ['discard Bank order-1042 --reason "refunded by hand"'],
     shares: [withSelection, withReason, withPace],
-    load: async () => (await orders()).discard,
+    load: async () => (await commands()).discard,
   });
 
   addVerb(program, 'purge <app>', {
     does: 'discard all that has failed on one queue',
     examples: ['purge Bank --reason "load test"'],
     shares: [withReason, withPace],
-    load: async () => (await orders()).purge,
+    load: async () => (await commands()).purge,
   }).option('--queue <queue>', 'input, 0 to 4, or dead', 'dead');
 }

@@ -19,7 +19,7 @@ export interface FilterOptions {
   readonly error?: string;
   readonly search?: string;
   readonly cause?: string;
-  /** Both as the time that the age stands for. */
+  /** Both are timestamps: an age has already been subtracted from now. */
   readonly olderThan?: number;
   readonly newerThan?: number;
 }
@@ -46,7 +46,7 @@ function rate(text: string): number {
 }
 
 /** An age, or a time with its zone. A bare number or a local time could mean several things. */
-export function moment(text: string): number {
+export function parseTime(text: string): number {
   const age = /^(\d+(\.\d+)? ?[a-z]+ ?)+$/.test(text) ? parseDuration(text) : null;
   const time = /^\d{4}-\d\d-\d\d[T ].*(Z|[+-]\d\d:?\d\d)$/.test(text) ? Date.parse(text) : Number.NaN;
   if (age !== null) return Date.now() - age;
@@ -73,8 +73,8 @@ export function withFilter(command: Command): Command {
     .option('--kind <kind>', 'how it died, such as rejected, exhausted or outcome-unknown', text)
     .option('--error <text>', 'its last error has this text', text)
     .option('--search <words>', 'its id, component, conversation or error has each word', text)
-    .option('--older-than <age>', 'sent before: 2h, 3d or 2030-01-31T22:00Z', moment)
-    .option('--newer-than <age>', 'sent since', moment)
+    .option('--older-than <age>', 'sent before: 2h, 3d or 2030-01-31T22:00Z', parseTime)
+    .option('--newer-than <age>', 'sent since', parseTime)
     .optionsGroup('Options:');
 }
 
@@ -94,7 +94,7 @@ export function withPaging(command: Command): Command {
   return command
     .option('--limit <n>', 'how many to show (default: 50)', count)
     .option('--cursor <cursor>', 'go on from an earlier page')
-    .option('--oldest-first', 'turn the order round');
+    .option('--oldest-first', 'list the oldest first');
 }
 
 export function withReason(command: Command): Command {

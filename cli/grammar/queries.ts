@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
-import { moment, withFilter, withPaging } from './options.ts';
+import { parseTime, withFilter, withPaging } from './options.ts';
 import { addVerb } from './verb.ts';
 
-export function addLooks(program: Command): void {
+export function addQueries(program: Command): void {
   addVerb(program, 'status [app]', {
     does: 'show the ladder and its depths, or every application',
     examples: ['status', 'status Bank --check'],
@@ -14,7 +14,7 @@ export function addLooks(program: Command): void {
     examples: ['list Bank --group', 'list Bank --queue dead --error timeout --newer-than 2h'],
     shares: [withPaging, withFilter],
     load: async () => (await import('../verbs/list.ts')).list,
-  }).addOption(new Option('--group', 'fold them by cause').conflicts(['cursor', 'oldestFirst']));
+  }).addOption(new Option('--group', 'group them by cause').conflicts(['cursor', 'oldestFirst']));
 
   addVerb(program, 'show <app> <id>', {
     does: "show a message's body, attributes and history",
@@ -26,5 +26,5 @@ export function addLooks(program: Command): void {
     does: 'print failures and moves as they happen',
     examples: ['watch Bank --since 5m'],
     load: async () => (await import('../verbs/watch.ts')).watch,
-  }).option('--since <age>', 'start this far back', moment);
+  }).option('--since <age>', 'start this far back', parseTime);
 }

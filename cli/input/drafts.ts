@@ -5,7 +5,7 @@ import { isFields } from '../../shared/operator/browser.ts';
 import { type Draft, InvalidInputError } from '../../shared/operator/index.ts';
 import { linesOf, readText } from './files.ts';
 
-/** Numbers keep their digits, because `JSON.parse` would round a long id or amount without a word. */
+/** Numbers keep their digits, because `JSON.parse` would silently round a long id or amount. */
 const digits = v.custom<LosslessNumber>(isLosslessNumber);
 const name = v.nullish(v.union([v.string(), v.pipe(digits, v.transform(String))], 'must be a string'));
 
@@ -33,7 +33,7 @@ const attributeMap = v.pipe(
   v.transform((map) => Object.fromEntries(map)),
 );
 
-/** What `export` says about a message beside the message itself. */
+/** The fields that `export` adds to describe a message. */
 const DESCRIPTIONS = ['status', 'component', 'sender', 'sentAt', 'kind', 'error'];
 const HINT =
   'A message has body, and may have id, conversation and attributes. If each line is itself a body, add --bodies';

@@ -14,7 +14,7 @@ export function filterOf(application: string, options: FilterOptions): MessageFi
   if (kind !== options.kind) throw new InvalidInputError(`--kind must be one of ${DEATH_KINDS.join(', ')}.`);
   return {
     queue: queue === undefined ? undefined : queueNamed(application, queue),
-    // The operator refuses one that it does not know.
+    // Not checked here, because the operator refuses an unknown status.
     status: status?.split(',').map((name) => name.trim() as ListedStatus),
     component,
     conversation,

@@ -30,7 +30,7 @@ const NO_LINES = Object.fromEntries(
 /** The library's layout takes time in proportion to the square of the rows. */
 const ROWS_PER_TABLE = 200;
 
-/** Columns with no rules, so that grep and awk work. One that is empty throughout is left out. */
+/** Columns with no borders, so that grep and awk work. A column that is empty throughout is left out. */
 export function table(head: readonly string[], rows: readonly (readonly Cell[])[]): string[] {
   if (rows.length > ROWS_PER_TABLE) {
     return [...table(head, rows.slice(0, ROWS_PER_TABLE)), ...table(head, rows.slice(ROWS_PER_TABLE))];
@@ -77,8 +77,8 @@ export function groupTable({ groups, total }: Groups, limit: number): string[] {
 }
 
 /** One entry of a history, in words. */
-export function story(application: string, entry: HistoryEntry): string {
-  const name = (place: Parameters<typeof queueName>[1]) => queueName(application, place);
+export function describeEntry(application: string, entry: HistoryEntry): string {
+  const name = (queue: Parameters<typeof queueName>[1]) => queueName(application, queue);
   switch (entry.type) {
     case 'aborted':
       return `attempt ${entry.attempt} failed on ${name(entry.queue)}: ${errorText(entry.error)}`;

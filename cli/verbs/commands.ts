@@ -18,24 +18,24 @@ import type { Session } from '../session.ts';
 type Options = SelectionOptions & PaceOptions;
 type DiscardOptions = Options & { reason: string; erase?: boolean };
 
-interface Order {
+interface BulkCommand {
   /** As in "This will replay", and "Replayed". */
   readonly verb: readonly [string, string];
   /** What follows the number of messages. */
   readonly where?: string;
-  /** With one, it asks even about messages that were named by id. */
+  /** A command with a warning asks for confirmation even when the messages were named by id. */
   readonly warning?: string;
   readonly toReplay?: boolean;
   /** It also changes finished messages, which a preview does not count. */
   readonly takesFinished?: boolean | undefined;
-  give(operator: Operator, selection: Selection, options: BulkOptions): Promise<CommandReport>;
+  run(operator: Operator, selection: Selection, options: BulkOptions): Promise<CommandReport>;
 }
 
 export function replay(session: Session, app: string, ids: string[], options: Options): Promise<Exit> {
-  return carryOut(session, app, ids, options, {
+  return runBulkCommand(session, app, ids, options, {
     verb: ['replay', 'Replayed'],
     toReplay: true,
-    give: (operator, selection, bulk) => operator.replay(selection, bulk),
+    run: (operator, selection, bulk) => operator.replay(selection, bulk),
   });
 }
 
@@ -49,23 +49,23 @@ export async function move(
   if (to === 'dead') throw new InvalidInputError('--to must be a queue of the ladder. To stop a message, discard it.');
   // A queue that this ladder lacks is refused before anybody is asked to confirm.
   await session.operator(app).move({ ids: [] }, { to, dryRun: true });
-  return carryOut(session, app, ids, options, {
+  return runBulkCommand(session, app, ids, options, {
     verb: ['move', 'Moved'],
     toReplay: true,
     where: ` to ${queueName(app, to)}`,
-    give: (operator, selection, bulk) => operator.move(selection, { ...bulk, to }),
+    run: (operator, selection, bulk) => operator.move(selection, { ...bulk, to }),
   });
 }
 
 export function discard(session: Session, app: string, ids: string[], options: DiscardOptions): Promise<Exit> {
   const { reason, erase } = options;
-  return carryOut(session, app, ids, options, {
+  return runBulkCommand(session, app, ids, options, {
     verb: erase ? ['erase', 'Erased'] : ['discard', 'Discarded'],
     takesFinished: erase,
     warning: erase
       ? 'Their bodies and errors will be gone for good, and their conversations will go on without them.'
       : 'Their conversations will go on without them. They can be replayed for the retention period.',
-    give: (operator, selection, bulk) => operator.discard(selection, { ...bulk, reason, erase }),
+    run: (operator, selection, bulk) => operator.discard(selection, { ...bulk, reason, erase }),
   });
 }
 
@@ -74,13 +74,19 @@ export const purge = (session: Session, app: string, options: DiscardOptions): P
 
 const GROUPS_SHOWN = 10;
 
-async function carryOut(session: Session, app: string, ids: string[], options: Options, order: Order): Promise<Exit> {
+async function runBulkCommand(
+  session: Session,
+  app: string,
+  ids: string[],
+  options: Options,
+  command: BulkCommand,
+): Promise<Exit> {
   const {
     verb: [will, did],
     where = '',
     warning,
     toReplay,
-  } = order;
+  } = command;
   const operator = session.operator(app);
   const given = selectionOf(app, ids, options);
   const asks = ids.length === 0 || warning !== undefined;
@@ -89,7 +95,7 @@ async function carryOut(session: Session, app: string, ids: string[], options: O
       ? await operator.preview(given, { ...options, toReplay })
       : undefined;
 
-  const total = order.takesFinished && ids.length > 0 ? new Set(ids).size : (preview?.total ?? 0);
+  const total = command.takesFinished && ids.length > 0 ? new Set(ids).size : (preview?.total ?? 0);
 
   if (preview && total > 0) {
     const what = [
@@ -102,12 +108,12 @@ async function carryOut(session: Session, app: string, ids: string[], options: O
   }
   const report = await withProgress(session, options, (bulk, expect) => {
     expect(preview?.total ?? ids.length);
-    return order.give(operator, preview?.selection ?? given, bulk);
+    return command.run(operator, preview?.selection ?? given, bulk);
   });
-  const met = report.done + report.skipped + report.failed;
-  // Of very many, those that have left the index since the question are never met.
-  const gone = report.stopped ? 0 : Math.max((preview?.total ?? 0) - met, 0);
-  const matchedNone = met + gone === 0 && !report.stopped && !report.leftOut;
+  const handled = report.done + report.skipped + report.failed;
+  // In a large selection, messages that left the index after the confirmation are never reached. They count as skipped.
+  const gone = report.stopped ? 0 : Math.max((preview?.total ?? 0) - handled, 0);
+  const matchedNone = handled + gone === 0 && !report.stopped && !report.leftOut;
   const hint = options.status || options.queue ? '' : ' Only dead ones are taken, unless you give --queue or --status.';
   return answerWithReport(
     session,

@@ -35,7 +35,7 @@ export async function show(session: Session, app: string, handle: string, option
     ...(rows.length > 0
       ? [
           '',
-          `${counted(length)} in line. The first holds the rest.`,
+          `${counted(length)} in the backlog. The rest wait for the first.`,
           ...table(['ID', 'STATUS', 'QUEUE', 'ERROR'], rows),
         ]
       : []),

@@ -58,7 +58,7 @@ function changedAttributes(
   return Object.fromEntries(attributes);
 }
 
-/** Takes back what editors do unasked, and catches a slip that would only kill the message again. */
+/** Removes the line endings that editors add, and refuses an edit that breaks a JSON body. */
 function asBody(text: string, old: string, { force }: Options): string {
   const lines = old.includes('\r') ? text : text.replaceAll('\r\n', '\n');
   const body = old.endsWith('\n') ? lines : lines.replace(/\r?\n$/, '');

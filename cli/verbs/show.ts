@@ -1,7 +1,7 @@
 import type { Attribute, Payload, Reason } from '../../shared/operator/browser.ts';
 import { hexDump, type MessageDetail, readableBody } from '../../shared/operator/index.ts';
 import type { Exit } from '../exit.ts';
-import { counted, errorText, facts, indented, story, table, timestamp } from '../output/format.ts';
+import { counted, describeEntry, errorText, facts, indented, table, timestamp } from '../output/format.ts';
 import { line } from '../output/terminal.ts';
 import type { Session } from '../session.ts';
 
@@ -32,7 +32,7 @@ export function describeMessage(app: string, message: MessageDetail): string[] {
       history.length > 0
         ? table(
             [],
-            history.map((entry) => [timestamp(entry.at), story(app, entry)]),
+            history.map((entry) => [timestamp(entry.at), describeEntry(app, entry)]),
           )
         : [],
     ),

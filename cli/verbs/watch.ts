@@ -1,6 +1,6 @@
 import type { Happening } from '../../shared/operator/index.ts';
 import type { Exit } from '../exit.ts';
-import { story, timestamp } from '../output/format.ts';
+import { describeEntry, timestamp } from '../output/format.ts';
 import { jsonOf, line, note, print } from '../output/terminal.ts';
 import type { Session } from '../session.ts';
 
@@ -14,7 +14,7 @@ export async function watch(session: Session, app: string, { since }: { since?: 
 }
 
 function describe(app: string, happening: Happening): string {
-  if ('id' in happening) return `${happening.id}  ${story(app, happening)}`;
+  if ('id' in happening) return `${happening.id}  ${describeEntry(app, happening)}`;
   const { type, by, reason } = happening;
   return `the queue was turned ${type === 'queue-enabled' ? 'on' : 'off'} by ${by}${reason ? `: ${reason}` : ''}`;
 }

@@ -1,6 +1,5 @@
-import { createPlayer, defineComponent, recorder } from 'sqs-antidote';
+import { type Component, createPlayer, defineComponent, recorder } from 'sqs-antidote';
 import { read } from '../documents.ts';
-import type { job } from './workstation.ts';
 
 const TableName = process.env.PARTS_TABLE;
 
@@ -9,6 +8,9 @@ export interface Part {
   readonly stock: number;
   readonly obsolete?: boolean;
 }
+
+/** What the stockroom needs of the component that it replies to. */
+type Requester = Component<'Job', { receive(args: { part: string }): void }>;
 
 export const stockroom = defineComponent({
   name: 'Stockroom',
@@ -25,7 +27,7 @@ export const stockroom = defineComponent({
           ExpressionAttributeValues: { ':one': 1 },
         },
       });
-      const reply = recorder<typeof job>('Job');
+      const reply = recorder<Requester>('Job');
       reply.receive({ part });
       tx.conversation.reply(reply);
     },

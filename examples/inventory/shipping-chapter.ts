@@ -44,7 +44,7 @@ export const shippingChapter: Chapter = {
       },
       {
         subject: 'order-A',
-        meaning: 'Booked at the 6th attempt. Pack and dispatch waited, uncharged, and followed in order.',
+        meaning: 'Booked at the 6th attempt. Pack and dispatch waited with no attempt counted, and followed in order.',
         expected: [
           ['book', 6],
           ['pack', 1],

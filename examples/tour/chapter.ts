@@ -5,7 +5,7 @@ export interface Run {
   readonly tables: Directory['tables'];
   /** Makes a name unique to this run, so that what earlier runs left behind changes nothing. */
   named(name: string): string;
-  /** Tells the audience of something that no event announces. */
+  /** Prints something that no event announces. */
   say(line: string): void;
 }
 

@@ -7,7 +7,7 @@ type Colour = 'dim' | 'bold' | 'red' | 'green' | 'yellow' | 'cyan';
 export const coloured = (colour: Colour, text: string): string =>
   process.stdout.isTTY && process.stdout.hasColors() ? styleText(colour, text) : text;
 
-/** The conversation or message that an event is about. An order to a whole queue is about neither. */
+/** The conversation or message that an event is about. An event about the whole queue has neither. */
 export function subjectOf({ detail }: AntidoteEvent): string | undefined {
   const conversation = 'conversation' in detail ? detail.conversation : undefined;
   return conversation ?? ('messageId' in detail ? detail.messageId : undefined);

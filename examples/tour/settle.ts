@@ -6,7 +6,7 @@ import type { Outcome } from './chapter.ts';
 export const PATIENCE_MS = 120_000;
 const POLL_MS = 400;
 
-/** Looks until it finds what is expected or time is up. Resolves to what it saw last. */
+/** Polls until it finds what is expected or time is up. Resolves to what it saw last. */
 export async function settle(
   { observe, expected }: Pick<Outcome, 'observe' | 'expected'>,
   patienceMs = PATIENCE_MS,

@@ -14,7 +14,7 @@ if (!(await installNodeModules(process.cwd()))) {
   process.exit(1);
 }
 
-// The script runs in this process, so there is no go-between for a signal to get lost in.
+// The script runs in this process, so signals reach it directly.
 const script = resolve(process.argv[2]);
 process.argv.splice(1, 2, script);
 if (script.endsWith('.ts')) (await import('tsx/esm/api')).register();

@@ -38,7 +38,9 @@ async function findPython(): Promise<{ command: string; description: string }> {
   );
 }
 
-/** Builds aside and renames, so a venv that exists is whole, even when runs race or are interrupted. */
+/**
+ * Builds in a temporary folder and renames it, so a venv is always complete, even when runs race or are interrupted.
+ */
 async function install(python: string, venv: string): Promise<void> {
   await mkdir(STATE, { recursive: true });
   const draft = await mkdtemp(join(STATE, 'draft-'));

@@ -14,7 +14,9 @@ const COMMON = {
   metafile: true,
 } as const satisfies BuildOptions;
 
-/** One file for each of ours, so that a user's bundler shakes and defers them just as it would the source. */
+/**
+ * One output file per source file, so that a user's bundler can tree-shake and lazy-load them as it would the source.
+ */
 export async function writeEsModules(entryPoints: readonly string[]): Promise<void> {
   const { modules } = await graphOf(entryPoints);
   await build({ ...COMMON, entryPoints: modules, format: 'esm', packages: 'external', plugins: [linkTo('.js')] });
@@ -63,7 +65,7 @@ function lacksCommonJs(name: string): boolean {
   return type === 'module' && !JSON.stringify(exports ?? {}).includes('"require"');
 }
 
-/** Leaves each import an import, of the built file. */
+/** Keeps every import external, and points it at the built file. */
 function linkTo(extension: string, copied: readonly string[] = []): Plugin {
   return {
     name: 'link',

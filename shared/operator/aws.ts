@@ -13,7 +13,7 @@ import type { Status } from './status.ts';
 export interface OperatorOptions extends AwsConfig {
   readonly application: string;
   /**
-   * Who gives the orders, for history and events.
+   * The name that history and events record for each command.
    * @default the Lambda function's name, or else "operator"
    */
   readonly by?: string | undefined;
@@ -41,11 +41,11 @@ function operatorFor(find: () => Promise<Deployment>, aws: AwsConfig, by?: strin
     by ?? process.env.AWS_LAMBDA_FUNCTION_NAME ?? 'operator',
     { inputUrl, inputSettings: async () => settingsOf(await inputUrl()), urlOf },
   );
-  // Once a verb has answered, its process may exit or be frozen.
+  // Send the buffered log lines before a verb resolves, because its process may then exit or be frozen.
   return afterEachVerb(operator, async () => monitor?.flush());
 }
 
-/** The verbs that yield their results change nothing, and are left as they are. */
+/** Runs `finish` after each verb that returns a promise. `export` and `watch` change nothing, so they need none. */
 function afterEachVerb(operator: Operator, finish: () => Promise<void>): Operator {
   const verbs = Object.entries(operator).map(([name, verb]: [string, (...args: unknown[]) => unknown]) => [
     name,
@@ -62,7 +62,7 @@ export async function listApplications(aws: AwsConfig = {}): Promise<string[]> {
   return (await listDeployments(aws)).map(({ settings }) => settings.application);
 }
 
-/** Stands for an application that could not be read, as when the caller's grant is for another. */
+/** An application whose status could not be read, for example because the caller has no grant for it. */
 export interface UnreadStatus {
   readonly application: string;
   readonly error: Explanation;

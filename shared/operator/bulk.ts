@@ -24,11 +24,11 @@ export interface BulkOptions {
 }
 
 export interface Progress {
-  /** Changed as asked, or in a dry run, would be. */
+  /** Messages that were changed as asked. In a dry run, those that would have been. */
   readonly done: number;
-  /** Needed nothing, usually because somebody else or an earlier run had dealt with it. */
+  /** Messages that needed no change, usually because somebody else or an earlier run had dealt with them. */
   readonly skipped: number;
-  /** Refused, or met a fault. */
+  /** Messages for which the command was refused, or a call to AWS failed. */
   readonly failed: number;
 }
 
@@ -40,25 +40,28 @@ export type Change = Pick<Problem, 'id' | 'message'>;
 
 export interface Report extends Progress {
   readonly dryRun: boolean;
-  /** Why each failed, for the first 1,000. */
+  /** Why each failed message failed. Only the first 1,000 are listed. */
   readonly problems: readonly Problem[];
-  /** Those of `skipped` that had changed since they were seen, with who changed them and why. The first 1,000. */
+  /**
+   * Messages that were skipped because they changed after the caller saw them, with who changed them and why. Only the
+   * first 1,000 are listed.
+   */
   readonly changed: readonly Change[];
-  /** Why it ended before its last message, if it did. Running it again carries on. */
+  /** Why the verb stopped early, if it did. Run it again to carry on. */
   readonly stopped: 'aborted' | 'faults' | undefined;
 }
 
-/** One message's part in a bulk verb. */
+/** The work on one message in a bulk verb. */
 export interface Task {
   readonly id: string;
   readonly conversation?: string | undefined;
 }
 
 export const MAX_PROBLEMS = 1000;
-/** A missing grant or an outage fails every message alike, and each takes seconds of retries. */
+/** Stop after this many. A missing grant or an outage fails every message, each after seconds of retries. */
 const FAULTS_IN_A_ROW = 25;
 
-/** Works through any number of messages in flat memory: many at a time, but each conversation's in turn. */
+/** Works through any number of messages in constant memory. Many run at once, but only one per conversation. */
 export class Bulk {
   readonly batchSize: number;
   readonly #options: BulkOptions;
@@ -81,7 +84,7 @@ export class Bulk {
     this.#gate = pacer(clock, rate, batchSize, signal);
   }
 
-  /** Whether it would take another task. */
+  /** False once the limit is reached or the run has stopped. */
   get open(): boolean {
     return this.#taken !== this.#options.limit && this.#running();
   }

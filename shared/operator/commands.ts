@@ -21,17 +21,17 @@ export class UnknownMessageError extends Error {
 export type Rule = (current: RecordChange, context: RuleContext) => Decision | undefined;
 
 export interface CommandOptions {
-  /** The revision that the order's giver saw, or when they saw the message. */
+  /** The revision that the caller saw, or the time at which they saw the message. */
   readonly seen?: string | number | undefined;
   readonly covers?: (message: MessageItem | undefined) => boolean;
-  /** Without it, an order for a message that has only a receipt is refused. */
+  /** What to do with a finished message that has only a receipt. By default the command is refused. */
   readonly onReceipt?: ((receipt: Receipt, context: RuleContext) => Decision | undefined) | undefined;
   readonly dryRun?: boolean | undefined;
 }
 
 /**
- * Applies one of the core's orders to one message, and sends what it causes. The rule is asked again if the
- * message changes meanwhile. Resolves to false when the rule saw nothing to do, or `covers` turned the message down.
+ * Applies a command's rule to one message, and sends the resulting tickets and events. The rule runs again if the
+ * message changes meanwhile. Resolves to false when there was nothing to do, or `covers` excluded the message.
  */
 export async function applyCommand(
   engine: Engine,
@@ -55,7 +55,7 @@ export async function applyCommand(
   const { status } = await unit.change({ id }, decide);
   await flush(unit, unit.keysOf({ id })).catch((error: unknown) => {
     const reason = reasonFor(error);
-    throw new InfrastructureError('The order is stored, and the supervisor will finish it', reason.cause ?? reason);
+    throw new InfrastructureError('The command is stored, and the supervisor will finish it', reason.cause ?? reason);
   });
   return status === 'committed';
 }

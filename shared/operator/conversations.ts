@@ -24,14 +24,14 @@ export interface ConversationDetail {
   readonly ended: ConversationItem['ended'];
   /** How many of its messages are unfinished. */
   readonly length: number;
-  /** The first of those, in order. The very first is the one that holds it. */
+  /** The first unfinished messages, in order. If the conversation is held, the first one is what holds it. */
   readonly messages: readonly MessageDetail[];
 }
 
-/** A subscriber's Lambda has little time, so beyond this many the player does the discarding. */
-const DISCARDS_IN_PLACE = 100;
+/** The caller may be a Lambda with little time, so the player discards any messages beyond this many. */
+const MAX_DIRECT_DISCARDS = 100;
 
-async function unitOf(engine: Engine, handle: string): Promise<UnitOfWork> {
+async function loadConversation(engine: Engine, handle: string): Promise<UnitOfWork> {
   if (!engine.ports.settings.fifo) throw conversationsNeedFifo();
   checkHandle(handle);
   const unit = new UnitOfWork(engine);
@@ -49,11 +49,11 @@ export class UnknownConversationError extends Error {
 /** Reads a conversation and its first messages, and changes nothing. */
 export async function showConversation(engine: Engine, handle: string, limit = 25): Promise<ConversationDetail> {
   const { store, clock } = engine.ports;
-  const conversation = (await unitOf(engine, handle)).conversation(handle);
+  const conversation = (await loadConversation(engine, handle)).conversation(handle);
   const { state, peer, heldSince, backlog } = conversation;
   const entries = backlog.length > 0 && limit > 0 ? await store.backlog(handle, backlog.head, limit) : [];
   const shown = await Promise.all(entries.map(({ id }) => showMessage(engine, id)));
-  // During a release, some have left the line by now.
+  // If the player is releasing the backlog, some of these have finished since it was read.
   const messages = shown.filter((message) => !isFinished(message));
   const ended = isEnded(conversation, clock.now()) ? conversation.ended : undefined;
   const status = ended ? 'ended' : isHeld(conversation) ? 'held' : 'open';
@@ -78,7 +78,7 @@ export async function endByCommand(
   by: string,
 ): Promise<boolean> {
   checkEnding(ending);
-  const unit = await unitOf(engine, handle);
+  const unit = await loadConversation(engine, handle);
   const subject = { conversation: handle };
   const { error, cleanup } = ending;
   const { status } = await unit.change(subject, (_, context) => {
@@ -91,7 +91,7 @@ export async function endByCommand(
 
   let discards = 0;
   for await (const id of heads(unit, handle)) {
-    if (discards++ === DISCARDS_IN_PLACE) break;
+    if (discards++ === MAX_DIRECT_DISCARDS) break;
     await unit.change({ id, ...subject }, ({ message, conversation }, context) =>
       message?.type === 'record' && isAbandoned(message, conversation)
         ? discardAsEnded({ message, conversation }, context)
@@ -106,7 +106,7 @@ export async function endByCommand(
 
 /** Lets an ended conversation's handle be used again, with no state. */
 export async function reopenByCommand(engine: Engine, handle: string, revision?: string): Promise<void> {
-  const unit = await unitOf(engine, handle);
+  const unit = await loadConversation(engine, handle);
   await unit.change({ conversation: handle }, (_, { now }) => {
     const conversation = unit.conversation(handle);
     if (!isEnded(conversation, now)) throw new OrderRefusedError('The conversation has not ended.');

@@ -1,9 +1,9 @@
 import { reasonFor } from '../core/model/reason.ts';
 
-/** An error as one should hear of it at night. */
+/** An error in words that an operator can act on. */
 export interface Explanation {
   readonly code: 'invalid' | 'not-found' | 'refused' | 'credentials' | 'denied' | 'unreachable' | 'failed';
-  /** It names the fix, and has no stack. It may quote a stranger's text. */
+  /** Says what to do, with no stack trace. It may quote untrusted text, so escape it before showing it. */
   readonly message: string;
 }
 
@@ -16,7 +16,10 @@ const OWN_ERRORS: Readonly<Record<string, Explanation['code']>> = {
   OrderRefusedError: 'refused',
 };
 
-/** By the name and text of an error or of its cause, since our own retries keep nothing else. The first match counts. */
+/**
+ * Matched against the name and text of an error and its cause, which is all that our retries keep. The first match
+ * wins.
+ */
 const AWS_ERRORS: readonly (readonly [RegExp, Explanation['code'], (said: string) => string])[] = [
   [
     /Region is missing/,

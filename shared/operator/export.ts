@@ -13,7 +13,7 @@ import type { Draft } from './rules/resend.ts';
 import { revisionOf } from './seen.ts';
 import { type Picker, pickerFor, type Selection } from './selection.ts';
 
-/** `send` takes it as it is, and ignores the fields that only describe the message. */
+/** A message as `export` writes it. `send` accepts it unchanged, and ignores the fields that only describe it. */
 export interface ExportedMessage extends Draft {
   readonly id: string;
   readonly attributes: Attributes;
@@ -27,7 +27,7 @@ export interface ExportedMessage extends Draft {
   readonly error: Reason | undefined;
 }
 
-/** A payload can have 1 MiB. */
+/** How many messages are read at once. Each payload can be 1 MiB, so this bounds the memory. */
 export const READ_AHEAD = 100;
 
 export async function* exportMessages(
@@ -37,7 +37,7 @@ export async function* exportMessages(
 ): AsyncGenerator<ExportedMessage> {
   checkCount('The limit', limit);
   const picker = pickerFor(engine, selection);
-  // A failure is passed on as a value, so that it is thrown in its turn and not while the caller is busy.
+  // An error is returned as a value and thrown when the loop reaches it, so that it is never an unhandled rejection.
   const read = ({ id }: { id: string }) =>
     exported(engine, id, picker.covers).catch((error: unknown) => ({ thrown: error }));
   let count = 0;

@@ -22,7 +22,7 @@ export interface ImportReport extends Report {
 /** SQS can answer a receive with nothing while it has messages, and its counts can lag by a minute. */
 const EMPTY_ROUNDS = { atLeast: 3, atMost: 60 } as const;
 
-/** After a kill, what had been received and not yet deleted comes back this much later. */
+/** The visibility timeout of our receives. If the process is killed, undeleted messages come back after this long. */
 const HIDE_MS = 2 * MINUTE;
 
 const nameIn = (url: string) => url.slice(url.lastIndexOf('/') + 1);
@@ -52,10 +52,10 @@ export async function importQueue(
   };
   let remaining = await held();
   const { limit = Number.POSITIVE_INFINITY, rate = Number.POSITIVE_INFINITY } = options;
-  // Even a look would raise the receive counts, so a dry run goes by SQS's estimate.
+  // Receiving would raise the messages' receive counts, so a dry run uses SQS's estimate.
   if (options.dryRun) return { ...bulk.report, done: Math.min(remaining, limit), left: Math.max(remaining - limit, 0) };
 
-  /** By SQS id. They stay hidden until the end, so that each is met once. */
+  /** Messages that were not imported, by SQS id. They stay hidden until the end, so that each is tried only once. */
   const left = new Map<string, Delivery>();
   let undeleted = 0;
 
@@ -82,15 +82,15 @@ export async function importQueue(
     }
   }
 
-  // No more are received than can be dealt with in ten seconds, long before they would come back.
+  // Receive no more than can be imported in ten seconds, which is well within their visibility timeout.
   const receivers = () => Math.ceil(Math.min(bulk.batchSize, remaining + 1, limit, 10 * rate) / SQS.maxBatch);
-  const met = () => bulk.report.done + bulk.report.skipped + left.size;
+  const handled = () => bulk.report.done + bulk.report.skipped + left.size;
   try {
     for (let emptyRounds = 0; ; ) {
-      const before = met();
+      const before = handled();
       await allFinished(Array.from({ length: receivers() }, receiveAndImport));
       remaining = Math.max(await held(), left.size);
-      emptyRounds = met() > before ? 1 : emptyRounds + 1;
+      emptyRounds = handled() > before ? 1 : emptyRounds + 1;
       // After a failure the source cannot become empty, so its count is not worth waiting for.
       const rounds = remaining > 0 && left.size === 0 ? EMPTY_ROUNDS.atMost : EMPTY_ROUNDS.atLeast;
       if (!bulk.open || undeleted > 0 || emptyRounds >= rounds) break;

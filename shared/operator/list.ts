@@ -22,9 +22,9 @@ export interface PageOptions {
 export interface ListedMessage extends MessageSummary {
   /** The name of the queue that it is on. A parked or finished message is on none. */
   readonly queue: string | undefined;
-  /** The key of its group. */
+  /** The `key` of its group in `groups`. */
   readonly cause: string;
-  /** Give it to an order, which then holds only if the message is still as it is here. */
+  /** Pass it to a command, which then applies only if the message has not changed since this list. */
   readonly revision: string;
 }
 
@@ -37,20 +37,20 @@ export interface Group extends Cause {
   readonly lastSeenAt: number;
   /** The message that failed last. */
   readonly example: MessageSummary;
-  /** Picks just the messages that were counted, in any verb. */
+  /** A filter for any verb that matches the messages of this group. */
   readonly filter: MessageFilter;
 }
 
 export interface Groups {
   /** The largest first. */
   readonly groups: readonly Group[];
-  /** Messages in all. */
+  /** The number of matching messages. */
   readonly total: number;
   /** Those that are in no group, because there were too many different causes. */
   readonly ungrouped: number;
 }
 
-/** Errors that quote free text can make a cause of each message. */
+/** Errors that quote free text can give every message a cause of its own, so the number of groups is capped. */
 const MAX_GROUPS = 1000;
 
 export async function listMessages(
@@ -89,7 +89,7 @@ async function pageOf<S extends IndexedStatus>(
   if (after !== undefined && !/^\d{15} /.test(after)) throw new InvalidInputError('That is not a cursor from a list.');
 
   let found: StatusEntry<S>[] = [];
-  // One beyond the page tells whether there is another.
+  // Read one entry more than the page holds, to learn whether there is a next page.
   for await (const run of walkStatusIndex(ports, statuses, {
     ...range,
     after,
@@ -112,10 +112,10 @@ export async function groupMessages(ports: Ports, filter: MessageFilter, signal?
       for (const { summary } of run) if (matches(summary, filter)) yield summary;
     }
   }
-  return fold(found(), { ...filter, status });
+  return groupByCause(found(), { ...filter, status });
 }
 
-export async function fold(messages: AsyncIterable<MessageSummary>, filter: MessageFilter): Promise<Groups> {
+export async function groupByCause(messages: AsyncIterable<MessageSummary>, filter: MessageFilter): Promise<Groups> {
   const groups = new Map<string, Group>();
   let [total, ungrouped] = [0, 0];
   for await (const message of messages) {

@@ -34,7 +34,7 @@ export interface MessageDetail extends Partial<Payload> {
   readonly hookError?: Reason | undefined;
   /** What arrived, if it has been edited since. */
   readonly original?: Payload | undefined;
-  /** Give it to an order or an edit, which then holds only if the message is still as it is here. */
+  /** Pass it to a command or an edit, which then applies only if the message has not changed since this read. */
   readonly revision: string;
 }
 
@@ -75,16 +75,16 @@ export async function showMessage(engine: Engine, id: string): Promise<MessageDe
 export interface MessageEdit extends Edit {
   /** From `show`. With it, the edit is refused if the message has changed since. */
   readonly revision?: string | undefined;
-  /** Also replays it, in the same write, so that nobody can come between the two. */
+  /** Also replays it. Both happen in one write, so no other command can come between them. */
   readonly replay?: boolean | undefined;
 }
 
-/** Resolves to false when the message already was that way. */
+/** Resolves to false when the edit would change nothing. */
 export async function editMessage(engine: Engine, id: string, change: MessageEdit, by: string): Promise<boolean> {
   const { body = '', attributes = {}, revision } = await showMessage(engine, id);
   const payload = { body: change.body ?? body, attributes: attributesFrom(change.attributes ?? attributes) };
   const rule: Rule = (current, context) => {
-    // What the edit leaves as it is comes from our own read.
+    // The fields that the edit does not set come from our read above, so that read must still be current.
     checkUnchanged(current.message, revision);
     const edited = editByCommand(current, payload, by, context);
     if (isSamePayload(payload, { body, attributes })) return undefined;
@@ -95,6 +95,6 @@ export async function editMessage(engine: Engine, id: string, change: MessageEdi
   return edited;
 }
 
-/** As JSON has them, so that a field which is undefined equals one that is missing. */
+/** Compares them as JSON, so that a field which is undefined equals one that is missing. */
 export const isSamePayload = (a: Payload, b: Payload): boolean =>
   isDeepStrictEqual(JSON.parse(JSON.stringify(a)), JSON.parse(JSON.stringify(b)));

@@ -17,7 +17,10 @@ export interface CommandReport extends Report {
   readonly copiesLeft: number;
   /** After a replay or move: whether the queue was off, so that nothing plays yet. */
   readonly queueOff?: boolean;
-  /** After a replay or move: how many of kind `id-conflict` or `out-of-order` it left, as nobody had asked for them. */
+  /**
+   * After a replay or move: how many messages of kind `id-conflict` or `out-of-order` were left out. Ask for those by
+   * id or by `kind`.
+   */
   readonly leftOut?: number;
 }
 
@@ -48,7 +51,8 @@ export async function discardMessages(engine: Engine, selection: Selection, by: 
   if (!options.reason?.trim()) throw new InvalidInputError('Give a reason for discarding.');
   const { erase } = options;
   const what = { by, reason: trimmed(options.reason, 1000) };
-  // Discarding the head of a line releases the next message, which would then play before its own turn to be discarded.
+  // Discard the last message first. Discarding the head of a backlog releases the next message, which could then play
+  // before it is discarded.
   const backwards = engine.ports.settings.fifo;
   const rule: Rule = (current, context) => discardByCommand(current, { ...what, erase }, context);
   const onReceipt: Command['onReceipt'] = erase
@@ -59,9 +63,9 @@ export async function discardMessages(engine: Engine, selection: Selection, by: 
 
 interface Command extends Pick<CommandOptions, 'onReceipt'> {
   readonly rule: Rule;
-  /** It plays messages again. */
+  /** Whether the command makes messages play again. */
   readonly replays?: boolean;
-  /** It takes the last sent first. */
+  /** Whether to start with the message that was sent last. */
   readonly backwards?: boolean;
 }
 
@@ -77,7 +81,7 @@ async function applyToAll(
   if (isOne(selection)) {
     const { id, seen } = named(selection);
     const outcome = applyCommand(engine, id, rule, { seen, onReceipt, dryRun });
-    // A refusal is thrown, but a change is reported as it is for many.
+    // For a single id a refusal is thrown. A message that has changed is reported as skipped, as in a bulk command.
     await outcome.catch((error: unknown) => {
       if (!(error instanceof ChangedError)) throw error;
     });
@@ -100,14 +104,17 @@ async function applyToAll(
 
 type Target = Pick<Picked, 'id' | 'conversation' | 'seen'>;
 
-/** A limit means the first that were sent, in whichever direction they are then taken. */
+/** A limit always selects the messages that were sent first. This yields those in reverse. */
 async function* firstReversed(tasks: AsyncIterable<Target>, limit: number): AsyncGenerator<Target> {
   const first: Target[] = [];
   for await (const { id, conversation, seen } of tasks) if (first.push({ id, conversation, seen }) === limit) break;
   yield* first.reverse();
 }
 
-/** Finding a few stale copies among many means reading them all, which nobody should have to wait for. */
+/**
+ * SQS cannot delete by id, so removing a few stale copies means reading the whole queue. If it is long, the supervisor
+ * does it.
+ */
 const worthWaitingFor = (stale: number, dead: number) => dead <= 1000 + 20 * stale;
 const TRIES_WHILE_BUSY = 3;
 
@@ -126,7 +133,7 @@ export async function tidyDeadQueue(engine: Engine, { dryRun, signal }: BulkOpti
     }
     return Math.max((await store.counts()).staleCopies, 0);
   } catch {
-    // The order itself has succeeded, and a subscriber's role may not even read the dead queue.
+    // The command itself has succeeded. The caller's role may not be allowed to read the dead queue.
     return left;
   }
 }

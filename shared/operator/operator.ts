@@ -26,20 +26,21 @@ import { type Status, statusOf } from './status.ts';
 import { type Happening, type WatchOptions, watch } from './watch.ts';
 
 /**
- * Every verb of the command, for one application. Results are plain JSON, with times in milliseconds since 1970.
- * Lists and filters read an index that lags by a moment, but each order is decided on the record as it really is.
- * An order for one id throws when it is refused. One for a selection carries on, and reports what it left.
+ * The verbs of the `sqs-antidote` command line, for one application. Results are plain JSON, with times in milliseconds
+ * since 1970.
+ * Lists and filters read an index that may lag by a moment, but each command is decided on the current record.
+ * A command for one id throws when it is refused. A command for many carries on, and reports those it skipped.
  */
 export interface Operator {
-  /** The ladder with its depths, the counts, the switch, and whatever needs attention. */
+  /** Each queue's depth, the message counts, whether the queue is on, and any warnings. */
   status(): Promise<Status>;
   /** One page of failed messages, the last sent first. */
   list(filter?: MessageFilter, options?: PageOptions): Promise<Page<ListedMessage>>;
-  /** Failed messages folded by cause. It reads the summary of each, but no record and no body. */
+  /** Failed messages grouped by cause. It reads only the index, and no record or body. */
   groups(filter?: MessageFilter, options?: Pick<BulkOptions, 'signal'>): Promise<Groups>;
   /** All that is known of one message. It changes nothing. */
   show(id: string): Promise<MessageDetail>;
-  /** Counts what an order would touch, by cause, for a confirmation and for the total of its progress. */
+  /** Counts by cause the messages that a command would change. Use it to ask for confirmation, or to show progress. */
   preview(selection: Selection, options?: PreviewOptions): Promise<Preview>;
 
   /**
@@ -51,12 +52,15 @@ export interface Operator {
   move(selection: Selection, options: BulkOptions & { readonly to: Rung }): Promise<CommandReport>;
   /** Removes messages and releases their conversations. Unless erased, they can be replayed for the retention period. */
   discard(selection: Selection, options: DiscardOptions): Promise<CommandReport>;
-  /** Discards all that is on one queue, by default the dead queue. A message that no player has seen yet stays. */
+  /** Discards every message on one queue, by default the dead queue. Messages that no player has received yet stay. */
   purge(options: DiscardOptions & { readonly queue?: RungOrDead | undefined }): Promise<CommandReport>;
   /** Replaces the body, the attributes or both, and keeps the original. Resolves to false when nothing differs. */
   edit(id: string, change: MessageEdit): Promise<boolean>;
 
-  /** Checks every message, then sends them. One that is dead or discarded here is replayed, and a changed export is edited. */
+  /**
+   * Checks every message, then sends them. A message whose id is dead or discarded here is replayed instead. An
+   * exported message that you have changed is applied as an edit.
+   */
   send(messages: Drafts, options?: SendOptions): Promise<SendReport>;
   /** Whole messages, the first sent first, in a form that `send` takes. It changes nothing. */
   export(selection: Selection, options?: Pick<BulkOptions, 'limit' | 'signal'>): AsyncIterable<ExportedMessage>;
@@ -103,7 +107,7 @@ export interface QueueFacts {
   urlOf(nameOrArn: string): Promise<string>;
 }
 
-/** The operator's verbs over any ports. `name` is what history and events give for each order. */
+/** The operator's verbs over any ports. History and events record `name` for each command. */
 export function operatorOver(findPorts: () => Promise<Ports>, name: string, facts?: QueueFacts): Operator {
   const by = trimmed(name, 200);
   const engine = async () => new Engine(await findPorts());

@@ -9,7 +9,7 @@ export function checkCount(name: string, count: number | undefined): void {
   }
 }
 
-/** Waits, but not beyond an abort. */
+/** Waits for `ms`, or until the signal aborts. */
 export function pause(clock: Clock, ms: number, signal: AbortSignal | undefined): Promise<void> {
   return new Promise((resolve) => {
     if (signal?.aborted) return resolve();
@@ -24,13 +24,13 @@ export function pause(clock: Clock, ms: number, signal: AbortSignal | undefined)
 }
 
 /**
- * Returns a gate to await before each message. It opens for a tenth of a second's worth at a time, so that those
- * share calls. Time that was lost is not made up with a burst.
+ * Returns a function to await before each message. It lets through a tenth of a second's messages at a time, so that
+ * they share calls to AWS. After a slow spell there is no burst to catch up.
  */
 export function pacer(clock: Clock, rate: number | undefined, batchSize: number, signal?: AbortSignal) {
   if (rate === undefined) return async () => {};
   if (!(rate > 0)) throw new InvalidInputError('The rate must be a number of messages a second, above 0.');
-  // Each step that is waiting listens to the signal, and a slow rate has many.
+  // Each waiting step adds a listener to the signal. At a slow rate there are enough for Node to warn of a leak.
   if (signal) setMaxListeners(0, signal);
   const step = Math.min(Math.ceil(rate / 10), batchSize);
   let passed = 0;

@@ -9,7 +9,10 @@ import type { Engine } from '../engine/engine.ts';
 import { UnitOfWork } from '../engine/unit-of-work.ts';
 import { checkSwitchUnchanged } from './seen.ts';
 
-/** It takes the place of a poison message as the reason. Resolves to false when somebody had already turned it off. */
+/**
+ * If a poison message turned the queue off, this replaces it as the reason. Resolves to false when a person had already
+ * turned it off.
+ */
 export function disableQueue(engine: Engine, by: string, reason = 'Turned off by hand.'): Promise<boolean> {
   const command = { by, reason: trimmed(reason, 1000) };
   return changeSwitch(engine, (current, context) =>
@@ -26,7 +29,7 @@ export function enableQueue(engine: Engine, by: string, ifOffFor?: string, offSi
   });
 }
 
-/** The supervisor then sees to the mappings. */
+/** Stores the switch. The supervisor then starts or stops the event source mappings. */
 async function changeSwitch(
   engine: Engine,
   rule: (current: QueueSwitch, context: RuleContext) => QueueSwitch | undefined,

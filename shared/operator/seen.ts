@@ -1,15 +1,15 @@
-// A command holds only for the state that its giver saw. Every command that can be out of date is checked here.
+// A command applies only to the state that its caller saw. The checks for a change since then are all here.
 import { OrderRefusedError } from '../core/model/errors.ts';
 import type { ConversationItem, HistoryEntry, MessageItem, QueueSwitch } from '../core/model/items.ts';
 import type { MessageSummary } from '../core/table/status-index.ts';
 
-/** A message as somebody saw it. What `show`, `list` and `export` return will do. */
+/** A message's id, and the revision that the caller saw. Any result of `show`, `list` or `export` has both. */
 export interface Seen {
   readonly id: string;
   readonly revision: string;
 }
 
-/** What a command is about has changed since its giver saw it. The text says who changed it, and why. */
+/** The message, conversation or queue has changed since the caller saw it. The text says who changed it, and why. */
 export class ChangedError extends OrderRefusedError {}
 
 /** The index has no history, so a listed message's revision has only the time of its last entry. */
@@ -23,19 +23,20 @@ export function revisionOf({ status, history = [] }: MessageItem): string {
 const entriesEverIn = (history: readonly HistoryEntry[]) =>
   history.reduce((count, entry) => count + (entry.type === 'omitted' ? entry.entries : 1), 0);
 
-/** Goes by position in the history, because each entry has the time of another machine's clock. */
+/** The history entries after a revision. They are found by position, because their times come from different clocks. */
 export function entriesSince({ history = [] }: MessageItem, revision: string): readonly HistoryEntry[] {
   const [, lastAt, count] = revision.split('.').map(Number);
   if (count === undefined) return history.slice(history.findLastIndex(({ at }) => at === lastAt) + 1);
   return history.slice(Math.max(history.length - (entriesEverIn(history) - count), 0));
 }
 
-/** How a message has changed since a revision, or since a time. Another failed attempt is no change. */
+/** Describes how a message has changed since a revision or a time. A further failed attempt does not count. */
 export function changeSince(message: MessageItem, seen: string | number): string | undefined {
   const { status, history = [] } = message;
   const entries = typeof seen === 'string' ? entriesSince(message, seen) : history.filter(({ at }) => at > seen);
   const hasNewStatus = typeof seen === 'string' && !seen.startsWith(`${status}.`);
-  // A listed revision cannot tell apart entries of one millisecond. A discard is always the last of them.
+  // A revision from `list` cannot tell apart entries made in the same millisecond. If it was discarded, that is the
+  // last entry.
   const newer = hasNewStatus && status === 'discarded' && entries.length === 0 ? history.slice(-1) : entries;
   const changes = newer.flatMap((entry) => changeIn(entry) ?? []).slice(-3);
   if (changes.length > 0) return `Since you saw it, ${changes.join(', then ')}. It is now ${status}.`;
@@ -63,7 +64,10 @@ export function checkUnchanged(message: MessageItem | undefined, seen: string | 
   if (change) throw new ChangedError(change);
 }
 
-/** A message that is only parked is no change, or a held conversation with a busy sender could never be ended. */
+/**
+ * Parking a message does not change the revision. Otherwise a held conversation with a busy sender could never be
+ * ended.
+ */
 export const conversationRevisionOf = ({ ended, revision, backlog }: ConversationItem): string =>
   ended ? `ended.${ended.at}.${ended.until}` : `${revision}.${backlog.head}`;
 

@@ -8,9 +8,16 @@ import type { Engine } from '../engine/engine.ts';
 import { walkStatusIndex } from '../engine/status-index.ts';
 import { UnitOfWork } from '../engine/unit-of-work.ts';
 import { type Change, MAX_PROBLEMS, type Task } from './bulk.ts';
-import { fold, type Groups } from './list.ts';
+import { type Groups, groupByCause } from './list.ts';
 import { checkCount } from './pace.ts';
-import { isReplayedOnlyIfAsked, type MessageFilter, matches, rangeOf, statusesOf, wasThereAt } from './rules/filter.ts';
+import {
+  hadStatusAt,
+  isReplayedOnlyIfAsked,
+  type MessageFilter,
+  matches,
+  rangeOf,
+  statusesOf,
+} from './rules/filter.ts';
 import { changeSince, listedRevisionOf, revisionOf, type Seen } from './seen.ts';
 
 /**
@@ -34,13 +41,13 @@ export type Selection =
 export interface PreviewOptions {
   readonly limit?: number | undefined;
   readonly signal?: AbortSignal | undefined;
-  /** Counts for a replay or a move, which leave some kinds out. */
+  /** Counts as a replay or move would, leaving out the kinds `id-conflict` and `out-of-order`. */
   readonly toReplay?: boolean | undefined;
 }
 
-/** What an order would touch. */
+/** The messages that a command would change. */
 export interface Preview extends Groups {
-  /** Give this to the order, so that it takes only what was counted, and nothing that has changed since. */
+  /** Pass this to the command, so that it takes only what was counted, and nothing that has changed since. */
   readonly selection: Selection;
   /** Not in `total`, because they have already changed since they were seen. The first 1,000. */
   readonly changed: readonly Change[];
@@ -51,22 +58,22 @@ export interface Preview extends Groups {
 export interface Picked extends Task {
   /** Missing for an id that has no record. */
   readonly summary: MessageSummary | undefined;
-  /** As it is now. Missing for an unknown id. */
+  /** The current revision. Missing for an unknown id. */
   readonly revision: string | undefined;
-  /** The revision that the order's giver saw, or when they saw it. */
+  /** The revision that the caller saw, or the time at which they saw the message. */
   readonly seen: string | number | undefined;
   /** How it has changed since, if that is known already. */
   readonly change?: string | undefined;
 }
 
-/** A selection, fixed in time. */
+/** Finds the messages of a selection, as of one moment. */
 export interface Picker {
   readonly selection: Exclude<Selection, string | Seen>;
   /** The candidates, by when they were sent. */
   pick(newestFirst?: boolean, expected?: number): AsyncGenerator<Picked>;
-  /** The index lags, so this has the last word, on the item as it really is. */
+  /** Whether the selection includes the message as it is stored now. The index that `pick` reads may be out of date. */
   covers(message: MessageItem | undefined): boolean;
-  /** Whether a replay or move passes over a candidate, because nobody has asked for its kind. */
+  /** Whether a replay or move skips a candidate, because its kind must be asked for explicitly. */
   leavesOut(picked: Picked): boolean;
 }
 
@@ -89,10 +96,10 @@ export function pickerFor(engine: Engine, given: Selection): Picker {
   const filter = { ...chosen, status };
   const { asOf = engine.ports.clock.now(), seen } = selection;
   const wanted = (summary: MessageSummary) =>
-    status.some((one) => one === summary.status) && matches(summary, filter) && wasThereAt(summary, asOf);
+    status.some((one) => one === summary.status) && matches(summary, filter) && hadStatusAt(summary, asOf);
   return {
     selection: { filter, asOf, ...(seen && { seen }) },
-    // A record's place on a shelf never changes, so one walk cannot meet a message twice.
+    // A record's sort key in the status index never changes, so one pass cannot find a message twice.
     async *pick(newestFirst, expected) {
       if (seen) return yield* byIds(engine, seen, newestFirst);
       for await (const run of walkStatusIndex(engine.ports, status, { ...rangeOf(filter), newestFirst, expected })) {
@@ -139,7 +146,9 @@ async function* byIds(engine: Engine, ids: readonly (string | Seen)[], newestFir
   yield* newestFirst ? found.reverse() : found;
 }
 
-/** A filter that finds more is held to the time of its preview, so that memory and requests stay small. */
+/**
+ * A preview lists at most this many ids. Beyond that it gives only its time, so that memory and requests stay small.
+ */
 const MAX_SEEN = 1000;
 
 export async function preview(
@@ -171,9 +180,10 @@ export async function preview(
       if (++count === limit) return;
     }
   }
-  const counted = { ...(await fold(summaries(), isFilter ? selection.filter : {})), changed, leftOut };
+  const counted = { ...(await groupByCause(summaries(), isFilter ? selection.filter : {})), changed, leftOut };
   if (!isFilter) return { ...counted, selection: isOne(given) ? (found[0] ?? given) : { ids: found } };
   const seen = found.length <= MAX_SEEN ? found.filter((one) => typeof one !== 'string') : undefined;
-  // Otherwise a limit would go on to unseen messages when somebody else has taken those that were counted.
+  // Stop at the last message that was counted. Otherwise, if somebody else takes those, a limit would move on to
+  // messages that the caller never saw.
   return { ...counted, selection: { ...selection, filter: { ...selection.filter, sentBefore: lastSentAt }, seen } };
 }

@@ -28,7 +28,9 @@ import { ChangedError, checkUnchanged, entriesSince, revisionOf } from './seen.t
 /** `label` says where a draft came from, such as "Line 7", for the error that names it. */
 type Labelled = Draft & { readonly label?: string | undefined };
 
-/** They are read twice, first to check them all. Give a function to stream them. */
+/**
+ * The messages to send. They are read twice: once to check them all, and once to send. Pass a function to stream them.
+ */
 export type Drafts = readonly Labelled[] | (() => AsyncIterable<Labelled> | Iterable<Labelled>);
 
 export interface SendOptions extends BulkOptions {
@@ -41,11 +43,11 @@ export interface SendOptions extends BulkOptions {
 /** `done` is the sum of `sent`, `replayed` and `editedInPlace`. `skipped` are finished or under way already. */
 export interface SendReport extends CommandReport {
   readonly sent: number;
-  /** They were dead or discarded here. */
+  /** Messages that were dead or discarded here, and were replayed. */
   readonly replayed: number;
   /** Those of `replayed` that had been changed since their export. */
   readonly edited: number;
-  /** They were waiting or parked, and had been changed since their export. They keep their place. */
+  /** Waiting or parked messages that were edited because their export had been changed. They keep their position. */
   readonly editedInPlace: number;
 }
 
@@ -106,11 +108,11 @@ export async function sendDrafts(
 interface SendTask extends Task {
   readonly draft: Draft;
   readonly index: number;
-  /** The id was made from the whole input, so whatever has it is this very message. */
+  /** The id was derived from the whole input, so a stored message with that id is this same message. */
   readonly isIdOurs: boolean;
 }
 
-/** A failure is passed on as a value, so that it is thrown in its turn and not while the caller is busy. */
+/** An error is returned as a value and thrown when the loop reaches it, so that it is never an unhandled rejection. */
 async function ifParked(engine: Engine, task: SendTask) {
   if (task.isIdOurs || task.draft.digest === undefined) return pMapSkip;
   const unit = new UnitOfWork(engine);
@@ -151,7 +153,7 @@ function checkUnique(draft: Draft, digestsById: Map<string, string>): void {
 
 const canComeBack = ({ status }: MessageRecord) => status === 'dead' || status === 'discarded';
 
-/** The player would drop most messages whose id it knows, so those are dealt with here, and reported. */
+/** The player would silently drop most messages with a known id, so those are replayed, edited or reported here. */
 async function sendOne(
   engine: Engine,
   task: SendTask,

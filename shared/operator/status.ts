@@ -24,20 +24,20 @@ export interface QueueStatus {
 export interface Status extends Counts, Pick<Settings, 'application' | 'fifo' | 'poisonMessages'> {
   /** When this was read. Times are milliseconds since 1970. */
   readonly at: number;
-  /** Whether the queue is on, and who last turned it. */
+  /** Whether the queue is on. `changed` says who last turned it on or off. */
   readonly on: boolean;
   readonly changed: QueueSwitch['changed'];
   readonly mappings: readonly MappingState[];
   /** The input queue, the retry queues that exist, and the dead queue. */
   readonly ladder: readonly QueueStatus[];
-  /** How long the oldest message has been on the ladder, since it first failed or was last moved by order. */
+  /** How long the oldest message has been on the ladder, since it first failed or an operator last moved it. */
   readonly oldestWaitMs: number | undefined;
   readonly warnings: readonly Warning[];
   /** Nothing is dead, and there is no warning. */
   readonly healthy: boolean;
 }
 
-/** The number of its calls does not depend on how many messages there are. */
+/** Makes the same number of calls to AWS however many messages there are. */
 export async function statusOf(engine: Engine, inputQueue: Promise<QueueSettings> | undefined): Promise<Status> {
   const { ports } = engine;
   const { application, fifo, poisonMessages, ladder } = ports.settings;

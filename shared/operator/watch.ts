@@ -9,7 +9,7 @@ import { UnitOfWork } from '../engine/unit-of-work.ts';
 import { pause } from './pace.ts';
 import type { ListedStatus } from './rules/filter.ts';
 
-/** An entry of some message's history, or a turn of the queue's switch. */
+/** An entry in a message's history, or the queue being turned on or off. */
 export type Happening =
   | (HistoryEntry & {
       readonly id: string;
@@ -33,26 +33,32 @@ export interface WatchOptions {
 }
 
 const WATCHED: readonly ListedStatus[] = ['waiting', 'dead', 'discarded', 'compensated'];
-/** Shelves are sorted by send time and not by change, so each round reads the newest, and the next slice of the rest. */
+/**
+ * The status index is sorted by send time, not by time of change. So each poll reads this many of the newest entries,
+ * and the next slice of the older ones.
+ */
 const SLICE = 1000;
 
-/** How much of a message's history has been told. */
-interface Mark {
-  /** What the shelf said when its item was last read. */
+/** How much of a message's history has been reported. */
+interface Position {
+  /** The message's summary in the status index when its item was last read. */
   readonly summary: string | undefined;
   readonly at: number;
-  /** How many entries were told, counted from the first that is not before `at`. */
+  /** How many entries were reported, counted from the first whose time is not before `at`. */
   readonly ties: number;
   readonly component: string | undefined;
 }
 
-/** Polls the table, so that it needs no rule or queue of its own. What fails and commits between two looks is missed. */
+/**
+ * Polls the table, so it needs no rule or queue of its own. It misses a message that fails and commits between two
+ * polls.
+ */
 export async function* watch(engine: Engine, options: WatchOptions): AsyncGenerator<Happening> {
   const { clock } = engine.ports;
   const { since = clock.now(), intervalMs = SECOND, signal } = options;
   const watcher = new Watcher(engine, since);
   while (!signal?.aborted) {
-    yield* await watcher.look();
+    yield* await watcher.poll();
     await pause(clock, intervalMs, signal);
   }
 }
@@ -60,9 +66,12 @@ export async function* watch(engine: Engine, options: WatchOptions): AsyncGenera
 class Watcher {
   readonly #engine: Engine;
   readonly #since: number;
-  readonly #marks = new Map<string, Mark>();
+  readonly #marks = new Map<string, Position>();
   readonly #cursors = new Map<ListedStatus, string | undefined>();
-  /** A message that commits leaves every shelf, so it is noticed by being missing from a whole reading of this one. */
+  /**
+   * A committed message leaves the status index. So a commit is noticed when an id is missing from a full pass over the
+   * waiting messages.
+   */
   #waiting = { before: new Set<string>(), now: new Set<string>() };
   #switchAt: number | undefined;
 
@@ -71,7 +80,7 @@ class Watcher {
     this.#since = since;
   }
 
-  async look(): Promise<Happening[]> {
+  async poll(): Promise<Happening[]> {
     const summaries = (await Promise.all(WATCHED.map((status) => this.#read(status)))).flat();
     const toRead = new Map<string, string | undefined>();
     for (const summary of summaries) {
@@ -128,11 +137,11 @@ class Watcher {
     const mark = this.#marks.get(id) ?? { at: this.#since, ties: 0, component: undefined };
     const component = message.type === 'record' ? message.component : mark.component;
     // History is appended by several machines, so it is cut by position and not filtered by time.
-    const told = history.findIndex((entry) => entry.at >= mark.at);
-    if (told < 0) return [];
+    const reported = history.findIndex((entry) => entry.at >= mark.at);
+    if (reported < 0) return [];
     const ties = history.length - history.findIndex((entry) => entry.at >= at);
     this.#marks.set(id, { summary, at, ties, component });
-    return history.slice(told + mark.ties).map((entry) => ({ ...entry, id, component, conversation }));
+    return history.slice(reported + mark.ties).map((entry) => ({ ...entry, id, component, conversation }));
   }
 }
 

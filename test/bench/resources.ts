@@ -68,6 +68,8 @@ export async function createResources(fifo: boolean): Promise<Resources> {
     table: await createTable(application, OUR_TABLE),
     bucket: application,
     bus: 'default',
+    // Only the supervisor's scenarios create it.
+    playerFunction: application,
     queues: { input: await createQueue('input'), dead: await createQueue('dead'), ...Object.fromEntries(retryQueues) },
   };
   const Name = parameterName(application);

@@ -86,7 +86,7 @@ export function billTable(results: readonly Bill[]): string {
 
 export const failuresTable = (results: readonly Failures[]): string =>
   table(
-    ['Failed attempt', 'Calls', 'Write units: table', '`shelf` index', '`due` index', 'Read units'],
+    ['Failed attempt', 'Calls', 'Write units: table', 'Status index', '`due` index', 'Read units'],
     results
       .flat()
       .map(({ attempt, calls, writes, statusWrites, dueWrites, reads }) =>

@@ -126,7 +126,7 @@ export function queuesContract(create: () => Promise<QueuesSubject>): void {
       expect(await queues.send('input', [sendEntry('a')])).toMatchObject([{ status: 'refused' }]);
     });
 
-    it('refuse every parcel for a queue that does not exist', async () => {
+    it('refuse every entry for a queue that does not exist', async () => {
       for (const queue of [4, { url: `${subject.url}-missing` }] as const) {
         expect(await queues.send(queue, [sendEntry('a'), sendEntry('b')])).toMatchObject(
           times(2, () => ({ status: 'refused', reason: { name: 'QueueDoesNotExist' } })),

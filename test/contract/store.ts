@@ -131,7 +131,7 @@ export function storeContract(create: () => Promise<StoreSubject>): void {
       expect(await store.counts()).toEqual({ dead: 10, held: -5, parked: 0, staleCopies: 15 });
     });
 
-    it("reads one conversation's line in order from a position", async () => {
+    it("reads one conversation's backlog in order from a position", async () => {
       const backlogEntry = (position: number, handle = 'c'): BacklogEntry => ({
         type: 'backlog-entry',
         handle,
@@ -150,7 +150,7 @@ export function storeContract(create: () => Promise<StoreSubject>): void {
       expect(await store.backlog('c', 101, 3)).toEqual([]);
     });
 
-    describe('a shelf', () => {
+    describe('the status index', () => {
       const dead = (id: string, sentAt: number) =>
         record(id, { status: 'dead', origin: { sqsMessageId: id, sender: 'sender', sentAt } });
 
@@ -195,7 +195,7 @@ export function storeContract(create: () => Promise<StoreSubject>): void {
     });
 
     it.each([
-      ['shelf', { indexed: { status: 'dead', shard: 41, sortKey: 'a', summary: summaryOf(record('a')) } }],
+      ['status', { indexed: { status: 'dead', shard: 41, sortKey: 'a', summary: summaryOf(record('a')) } }],
       ['due', { due: { at: NOW, shard: 41 } }],
     ] as const)('finds the highest shard in the %s index', async (_, indexed) => {
       expect(await store.scanShards()).toEqual({ shards: 0 });

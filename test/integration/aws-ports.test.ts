@@ -106,7 +106,7 @@ storeContract(async () => {
 });
 
 queuesContract(async () => {
-  // A retry queue has a delay of its own, which a parcel's must override.
+  // A retry queue has a delay of its own, which an entry's must override.
   const [input, retry] = await Promise.all([createQueue({ FifoQueue: 'true' }), createQueue({ DelaySeconds: '900' })]);
   return { queues: sqsQueues({ input: input.url, 0: retry.url }, CONFIG), url: retry.url, pass: async () => {} };
 });

@@ -73,7 +73,7 @@ it('takes an operator through an incident', async ({ skip }) => {
   await dialog.getByLabel('Start on').selectOption('Incident_0');
   await dialog.getByLabel('Per second').fill('5');
   await confirm('Replay 3 messages');
-  await shows(region('Orders'), 'Replayed 3 messages');
+  await shows(region('Commands'), 'Replayed 3 messages');
   await expect.poll(() => stateOf('shop-3')).toEqual({ total: 3 });
 
   // A selection, by keyboard, from a search that survives a reload.

@@ -85,7 +85,9 @@ describe.concurrent('the deployed ladder', () => {
   });
 
   // A missing table stands for any write that has a transaction refused whole. Emulators let bad expressions pass.
-  test('ten messages update one account, and only the one whose write is refused is charged', async ({ expect }) => {
+  test('ten messages update one account, and only the one whose write is refused has an attempt counted', async ({
+    expect,
+  }) => {
     const scripts = [{ account: 'shared', table: 'NoLedger' }, ...Array(9).fill({ account: 'shared' })];
     const [bad, ...others] = await ladder.client.sendAll(scripts.map((script) => JSON.stringify(script)));
     await expect.poll(() => ledger('shared')).toMatchObject({ cents: 9 });

@@ -1,4 +1,4 @@
-// The emulators do not enforce IAM, so this records what each principal calls and holds it against its policy.
+// The emulators do not enforce IAM, so this records what each principal calls and checks it against its policy.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam';

@@ -1,10 +1,10 @@
 import type { Refusal } from '../guards.ts';
-import type { LOOKS, ORDERS, Verb } from '../verbs.ts';
+import type { COMMANDS, QUERIES, Verb } from '../verbs.ts';
 import { token } from './token.ts';
 
-type Verbs = typeof LOOKS & typeof ORDERS;
-export type LookName = keyof typeof LOOKS;
-export type OrderName = keyof typeof ORDERS;
+type Verbs = typeof QUERIES & typeof COMMANDS;
+export type QueryName = keyof typeof QUERIES;
+export type CommandName = keyof typeof COMMANDS;
 export type InputOf<Name extends keyof Verbs> = Verbs[Name] extends Verb<infer Input> ? Input : never;
 export type ResultOf<Name extends keyof Verbs> = Awaited<ReturnType<Verbs[Name]['run']>>;
 

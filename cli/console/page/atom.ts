@@ -5,7 +5,7 @@ export function useRedraw(): () => void {
   return () => redraw(undefined);
 }
 
-/** A value of which the page has one. */
+/** A value that is shared by the whole page. Components that use it redraw when it changes. */
 export function atom<Value>(initial: Value) {
   let value = initial;
   const readers = new Set<() => void>();

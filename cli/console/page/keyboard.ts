@@ -1,4 +1,4 @@
-// A shortcut only presses the control that declares it, so it is there exactly when that control is.
+// A shortcut clicks the control that declares it, so it works only while that control is on the page.
 export const SHORTCUTS = [
   ['/', 'Search'],
   ['j k', 'Next and previous row'],

@@ -1,16 +1,16 @@
 import { QueryClient, QueryObserver } from '@tanstack/query-core';
 import { useLayoutEffect, useMemo } from 'preact/hooks';
-import { type ApiError, call, type InputOf, type LookName, type OrderName, type ResultOf } from './api.ts';
+import { type ApiError, type CommandName, call, type InputOf, type QueryName, type ResultOf } from './api.ts';
 import { useRedraw } from './atom.ts';
 
 // Loopback works while the browser thinks that it is offline.
 const client = new QueryClient({ defaultOptions: { queries: { retry: false, networkMode: 'always' } } });
 client.mount();
 
-export interface Look<Value> {
-  /** The last answer. It stays when a later look fails. */
+export interface Query<Value> {
+  /** The last answer. It stays when a later query fails. */
   readonly value: Value | undefined;
-  /** When that came. */
+  /** When that answer came. */
   readonly at: number;
   readonly error: ApiError | null;
   retry(): void;
@@ -21,27 +21,27 @@ interface Timed<Value> {
   readonly tookMs: number;
 }
 
-/** These may read every failed message, which AWS charges for. One that took 3 s rests for 30 s. */
-const RESTS: Partial<Record<LookName, number>> = { groups: 10, list: 10 };
+/** These may read every failed message, which costs money. So one that took 3 s is not repeated for 30 s. */
+const RESTS: Partial<Record<QueryName, number>> = { groups: 10, list: 10 };
 const LIVE_MS = 2000;
 
-/** Asks now, and again for as long as the tab is visible. With `once`, the answer never changes under the reader. */
-export function useLook<Name extends LookName>(
+/** Runs a query now, and repeats it while the tab is visible. With `once`, it is not repeated. */
+export function useQuery<Name extends QueryName>(
   name: Name,
   input: InputOf<Name>,
   every: number | 'once' = LIVE_MS,
-): Look<ResultOf<Name>> {
+): Query<ResultOf<Name>> {
   const observer = useMemo(() => observe(name, input, every), [name, JSON.stringify(input), every]);
   const redraw = useRedraw();
   useLayoutEffect(() => observer.subscribe(redraw), [observer]);
   const { data, dataUpdatedAt, error, isFetching, errorUpdateCount } = observer.getCurrentResult();
-  // A look that has never succeeded forgets its error while it tries again, which would make the page flicker.
+  // A query that has never succeeded forgets its error while it tries again, which would make the page flicker.
   const last = useMemo<{ error: ApiError | null }>(() => ({ error: null }), [observer]);
   if (error || !isFetching || errorUpdateCount === 0) last.error = error;
   return { value: data?.value, at: dataUpdatedAt, error: last.error, retry: () => void observer.refetch() };
 }
 
-function observe<Name extends LookName>(name: Name, input: InputOf<Name>, every: number | 'once') {
+function observe<Name extends QueryName>(name: Name, input: InputOf<Name>, every: number | 'once') {
   const rest = (ms: number) => (query: { state: { data?: Timed<unknown> } }) =>
     Math.max(ms, (RESTS[name] ?? 0) * (query.state.data?.tookMs ?? 0));
   return new QueryObserver<Timed<ResultOf<Name>>, ApiError>(client, {
@@ -55,10 +55,10 @@ function observe<Name extends LookName>(name: Name, input: InputOf<Name>, every:
   });
 }
 
-/** Looks again at all that is on screen. */
+/** Repeats every query that is on screen. */
 export const refresh = (): void => void client.invalidateQueries();
 
-export async function order<Name extends OrderName>(name: Name, input: InputOf<Name>): Promise<ResultOf<Name>> {
+export async function sendCommand<Name extends CommandName>(name: Name, input: InputOf<Name>): Promise<ResultOf<Name>> {
   try {
     return await call(name, input);
   } finally {
@@ -66,9 +66,9 @@ export async function order<Name extends OrderName>(name: Name, input: InputOf<N
   }
 }
 
-export const useStatus = (application: string, every?: number) => useLook('status', { application }, every);
+export const useStatus = (application: string, every?: number) => useQuery('status', { application }, every);
 
-export const useSession = () => useLook('session', {}, 5000);
+export const useSession = () => useQuery('session', {}, 5000);
 
 /** Only hides the buttons. It is the server that refuses. */
-export const useMayOrder = (): boolean => useSession().value?.readOnly === false;
+export const useMayCommand = (): boolean => useSession().value?.readOnly === false;

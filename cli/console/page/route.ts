@@ -10,7 +10,7 @@ export interface Route extends Omit<MessageFilter, 'status'> {
   readonly message?: string | undefined;
   readonly handle?: string | undefined;
   readonly status?: keyof typeof STATUSES | undefined;
-  readonly shelf?: 'ended' | undefined;
+  readonly conversationStatus?: 'ended' | undefined;
   readonly sort?: 'oldest' | undefined;
   readonly cursor?: string | undefined;
 }
@@ -37,7 +37,7 @@ export function routeFrom(query: string | Record<string, string>): Route {
     cause: text('cause'),
     sentAfter: time('sentAfter'),
     sentBefore: time('sentBefore'),
-    shelf: oneOf('shelf', ['ended']),
+    conversationStatus: oneOf('conversationStatus', ['ended']),
     sort: oneOf('sort', ['oldest']),
     cursor: text('cursor'),
   };

@@ -1,4 +1,4 @@
-// Local storage belongs to one port, and lets a link open in a new tab. The token dies with the server.
+// Local storage is private to one port, and lets a link open in a new tab. The token is useless once the server stops.
 export const token = (): string => localStorage.getItem('token') ?? '';
 
 /** Moves the token out of the address, so that what is there can be shared. Returns whether there was one. */

@@ -39,10 +39,10 @@ export const leftOutNote = (count: number): string =>
 
 export const duration = (ms: number, unitCount = 2): string => prettyMs(ms, { unitCount, secondsDecimalDigits: 0 });
 
-export const moment = (at: number): string =>
+export const fullTime = (at: number): string =>
   new Date(at).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
 
-/** Only what is `due` can lie ahead. Anything else that seems to is two clocks disagreeing. */
+/** Only a `due` time can be in the future. Any other future time comes from clocks that disagree. */
 export function relative(at: number, due = false): string {
   const ms = Date.now() - at;
   if ((due ? Math.abs(ms) : ms) < 1000) return due ? 'now' : 'just now';

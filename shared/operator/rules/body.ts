@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { parse, stringify } from 'lossless-json';
 
-/** A body made ready for reading. `text` is still a stranger's, so escape it for wherever it is shown. */
+/** A body formatted for reading. `text` is untrusted, so escape it for wherever it is shown. */
 export interface ReadableBody {
   readonly kind: 'empty' | 'json' | 'xml' | 'text' | 'binary';
   /** JSON is indented, and binary is a hex dump. */
@@ -27,7 +27,7 @@ function indented(body: string): string | undefined {
     return undefined;
   }
   try {
-    // The parser drops this one key.
+    // lossless-json drops a key named `__proto__`, so such a body is shown as it is.
     return body.includes('__proto__') ? body : stringify(parse(body), undefined, 2);
   } catch {
     // A key is repeated, which is worth seeing as it is.

@@ -10,7 +10,10 @@ export interface Cause {
   readonly error: string;
 }
 
-/** Summaries cut an error at 300 characters, at a place that depends on how long its ids were. */
+/**
+ * Summaries cut an error at 300 characters, and where that falls depends on the length of its ids. Patterns are cut
+ * shorter, so that they still match.
+ */
 const PATTERN_LENGTH = 160;
 
 const VARIABLE_PARTS: readonly (readonly [RegExp, string])[] = [
@@ -28,14 +31,15 @@ export function normalised(text: string): string {
 }
 
 export function causeOf({ id, conversation, component, error }: MessageSummary): Cause {
-  // Its own id and handle need not look like ids. Very short ones would match parts of ordinary words.
+  // The message's own id and handle vary too, even without digits. Very short ones are kept, as they could be ordinary
+  // words.
   const own = [id, conversation].filter((name): name is string => name !== undefined && name.length >= 4);
   const text = own.reduce(asNumber, error?.message ?? '');
   const pattern = error ? `${error.name}: ${normalised(text)}` : 'No attempt has failed.';
   return { key: digestOf(JSON.stringify([component, pattern])).slice(0, 8), component, error: pattern };
 }
 
-/** Puts a digit wherever `name` is a whole word. */
+/** Replaces `name` with a digit wherever it is a whole word, so that `normalised` turns it into a placeholder. */
 const asNumber = (text: string, name: string) =>
   text.replaceAll(name, (_, at: number) =>
     /\w/.test(text.charAt(at - 1) + text.charAt(at + name.length)) ? name : '0',

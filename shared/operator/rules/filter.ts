@@ -27,7 +27,10 @@ export const isReplayedOnlyIfAsked = (kind: DeathKind | undefined): boolean =>
 
 /** A message must meet every condition that is given. It is plain JSON, so it can live in a URL. */
 export interface MessageFilter {
-  /** By default, what `queue` implies. With neither, a look sees the dead and the waiting, and an order only the dead. */
+  /**
+   * By default, the status that `queue` implies. If neither is given, `list` and `groups` match dead and waiting
+   * messages, and commands match only dead ones.
+   */
   readonly status?: ListedStatus | readonly ListedStatus[] | undefined;
   readonly queue?: RungOrDead | undefined;
   readonly component?: string | undefined;
@@ -44,7 +47,7 @@ export interface MessageFilter {
   readonly sentBefore?: number | undefined;
 }
 
-/** The shelves that a filter's messages can be on. */
+/** The statuses to read from the status index for a filter. */
 export function statusesOf(filter: MessageFilter, purpose: 'query' | 'command'): ListedStatus[] {
   const { status = [], queue, conversation } = filter;
   const given = [...new Set([status].flat())];
@@ -58,7 +61,7 @@ export function statusesOf(filter: MessageFilter, purpose: 'query' | 'command'):
   return conversation === undefined ? ['dead', 'waiting'] : ['dead', 'waiting', 'parked'];
 }
 
-/** The part of a shelf that a filter's messages can be in. */
+/** The range of sort keys in the status index that a filter can match. */
 export const rangeOf = ({ sentAfter, sentBefore }: MessageFilter) => ({
   from: sentAfter === undefined ? undefined : sortKeyAt(sentAfter),
   to: sentBefore === undefined ? undefined : sortKeyAt(sentBefore + 1),
@@ -70,7 +73,7 @@ export function queueOf({ status, rung }: MessageSummary): RungOrDead | undefine
   return status === 'waiting' ? rung : undefined;
 }
 
-/** Everything but the status, which the shelf decides. */
+/** Checks every condition but the status, which was already chosen when the index was read. */
 export function matches(message: MessageSummary, filter: MessageFilter): boolean {
   const { queue, component, conversation, kind, error, search, cause } = filter;
   const { sentAfter = Number.NEGATIVE_INFINITY, sentBefore = Number.POSITIVE_INFINITY } = filter;
@@ -93,10 +96,11 @@ export function matches(message: MessageSummary, filter: MessageFilter): boolean
 const contains = (text: string, part: string) => text.toLowerCase().includes(part.toLowerCase());
 
 /**
- * Whether a message already was what it is now. An order leaves alone what has died since it was given: nobody has
- * seen that message, and it may be one that the same order, or somebody else's, has just replayed or released.
+ * Whether a message already had its present status at `time`. A command skips messages that died after it began: nobody
+ * has
+ * seen them, and they may be ones that this command, or another, has just replayed or released.
  */
-export const wasThereAt = ({ status, sentAt, lastAt, waitingSince }: MessageSummary, time: number): boolean =>
+export const hadStatusAt = ({ status, sentAt, lastAt, waitingSince }: MessageSummary, time: number): boolean =>
   (status === 'parked' ? sentAt : (waitingSince ?? lastAt)) <= time;
 
 /** Reads a queue as people write it: `input`, `dead`, `2`, or its name. */

@@ -6,7 +6,7 @@ import { OrderRefusedError } from '../../core/model/errors.ts';
 import type { ConversationItem } from '../../core/model/items.ts';
 import { die } from '../../core/retry/endings.ts';
 
-/** Takes in a message from somebody else's dead-letter queue as dead. It joins its conversation's line at the back. */
+/** Stores a message from another dead-letter queue as dead. It joins the back of its conversation's backlog. */
 export function importDead(
   arrival: Arrival,
   conversation: ConversationItem | undefined,
@@ -20,7 +20,7 @@ export function importDead(
     throw new OrderRefusedError('Its conversation has ended. Reopen the conversation first.');
   }
   const admitted = admit(arrival, conversation, context);
-  // Another queue's sequence number must not become the mark by which the input queue's messages count as seen.
+  // Keep the conversation's `admitted`. The other queue's sequence numbers cannot be compared with the input queue's.
   const joined = admitted.conversation && { ...admitted.conversation, admitted: conversation?.admitted };
   const error = { name: 'Imported', message: `It was in ${source}, which does not record why.` };
   return die({ ...admitted, conversation: joined }, 'imported', { error }, context);

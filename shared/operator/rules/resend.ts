@@ -49,7 +49,7 @@ export function givenIdOf(draft: Draft): string | undefined {
 export function underId(draft: Draft, id: string, isNew: boolean | undefined): Payload {
   const payload = payloadOf(draft);
   const header = headerOf(payload);
-  // As from the client, an id yields to the player's idempotencyKey, unless it is from tx.send or is meant to be new.
+  // As with the client, the player's idempotencyKey overrides this id, unless it came from tx.send or `newIds`.
   const chosen = isNew || (header.id === id && !header.provisional);
   const content = contentOf(payload);
   const isEnvelope = content.type === 'calls';
@@ -62,7 +62,7 @@ export function underId(draft: Draft, id: string, isNew: boolean | undefined): P
   return whyUnsendable(named) ? { ...payload, body } : named;
 }
 
-/** Whether a draft is a message that is kept. One that gives no attributes says nothing about them. */
+/** Whether a draft is the same as a stored message. If the draft has no attributes, only the bodies are compared. */
 export function isCopyOf(draft: Draft, id: string, kept: Payload): boolean {
   const sent = underId(draft, id, false);
   if (kept.body !== draft.body && kept.body !== sent.body) return false;
@@ -79,7 +79,7 @@ const sendersAttributes = ({ attributes }: Payload) =>
 
 /** Whether a draft is the message that a receipt is for, as far as can be told without the player's `fingerprint`. */
 export function matchesReceipt(draft: Draft, { id, fingerprint, history = [] }: Receipt): boolean {
-  // An export shows by itself whether it has been changed. A message that was exported from here has a history.
+  // An export's digest shows whether its body was changed. A receipt with a history can be that of an exported message.
   if (draft.digest !== undefined && draft.digest !== digestOf(draft.body)) return false;
   if (fingerprint === undefined || (draft.digest !== undefined && history.length > 0)) return true;
   const sent = underId(draft, id, false);

@@ -1,5 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { BatchWriteItemCommand } from '@aws-sdk/client-dynamodb';
+import {
+  CreateFunctionCommand,
+  DeleteFunctionCommand,
+  LambdaClient,
+  waitUntilFunctionActiveV2,
+} from '@aws-sdk/client-lambda';
+import { strToU8, zipSync } from 'fflate';
 import pMap from 'p-map';
 import { storedRow } from '../../../shared/aws/rows.ts';
 import { admitOwn } from '../../../shared/core/lifecycle/admission.ts';
@@ -10,6 +17,26 @@ import { orderBody, times } from '../events.ts';
 import { MODELLED } from '../proxy.ts';
 import type { Rig } from '../rig.ts';
 import { depthOf, expectDepth, type Scenario } from './scenario.ts';
+
+/** While messages wait, the supervisor invokes the player to see that it starts. An empty function stands in for it. */
+async function withPlayerFunction<T>(FunctionName: string | undefined, measure: () => Promise<T>): Promise<T> {
+  const client = new LambdaClient();
+  await client.send(
+    new CreateFunctionCommand({
+      FunctionName,
+      Runtime: 'nodejs20.x',
+      Handler: 'index.handler',
+      Role: 'arn:aws:iam::000000000000:role/bench',
+      Code: { ZipFile: zipSync({ 'index.js': strToU8('exports.handler = async () => ({});') }) },
+    }),
+  );
+  try {
+    await waitUntilFunctionActiveV2({ client, maxWaitTime: 60, minDelay: 0.1 }, { FunctionName });
+    return await measure();
+  } finally {
+    await client.send(new DeleteFunctionCommand({ FunctionName }));
+  }
+}
 
 /** The records go straight into the table, since failing so many messages would take minutes. */
 async function superviseRecords(rig: Rig, size: number, dueAt: number) {
@@ -24,7 +51,8 @@ async function superviseRecords(rig: Rig, size: number, dueAt: number) {
   await pMap(chunked(puts, 25), (some) => dynamo.send(new BatchWriteItemCommand({ RequestItems: { [table]: some } })), {
     concurrency: 4,
   });
-  return rig.invoke((await rig.start('supervisor')).lambda, [{}], MODELLED);
+  const { lambda } = await rig.start('supervisor');
+  return withPlayerFunction(deployment.playerFunction, () => rig.invoke(lambda, [{}], MODELLED));
 }
 
 export const SUPERVISOR_SCENARIOS: readonly Scenario[] = [

@@ -1,4 +1,4 @@
-// Holds recorded calls against the policies that the construct synthesizes.
+// Checks recorded calls against the policies that the construct synthesizes.
 import { EventSourceMapping } from 'aws-cdk-lib/aws-lambda';
 import type { Deployment } from '../../../shared/aws/deployment.ts';
 import { newApp, permissionsOf, readable } from '../../infra/synth.ts';

@@ -1,4 +1,4 @@
-// Each principal's real code over the real AWS adapters, behind a wiretap of its own.
+// Each principal's real code over the real AWS adapters, each through a proxy that records its calls.
 import { NonRetryableError } from 'sqs-antidote';
 import { createClient } from 'sqs-antidote/client';
 import { createOperator } from 'sqs-antidote/operator';
@@ -84,6 +84,6 @@ export async function assembleCast() {
 
 function failing({ queues }, fails) {
   const result = { status: 'failed', reason: { name: 'Staged', message: 'The test did this.' } };
-  const send = async (queue, parcels) => (fails(queue) ? parcels.map(() => result) : queues.send(queue, parcels));
+  const send = async (queue, entries) => (fails(queue) ? entries.map(() => result) : queues.send(queue, entries));
   return { queues: { ...queues, send } };
 }

@@ -95,8 +95,8 @@ export async function walkEveryPath(cast): Promise<void> {
     await operator.send([...exported, { body: '{}', conversation: 'new' }]);
     await operator.purge({ reason: 'Test', erase: true });
 
-    const parcels = ['{}', LARGE, '[]'].map((body) => ({ payload: { body, attributes: {} } }));
-    await backstage.queues.send({ url: old }, parcels);
+    const entries = ['{}', LARGE, '[]'].map((body) => ({ payload: { body, attributes: {} } }));
+    await backstage.queues.send({ url: old }, entries);
     expect(await operator.import({ fromQueue: 'AuditedOld', limit: 2 })).toMatchObject({ done: 2 });
   }
 

@@ -56,16 +56,16 @@ describe('the store', () => {
     await expect(store.get([keys.message('a')])).rejects.toThrow('unread');
   });
 
-  it('follows a line across pages', async () => {
-    const slot = (position: number) => ({ type: 'backlog-entry', handle: 'c', position, id: 'm' }) as const;
-    const Items = (position: number) => [storedRow(rowOf(slot(position), SETTINGS))];
+  it('follows a backlog across pages', async () => {
+    const entry = (position: number) => ({ type: 'backlog-entry', handle: 'c', position, id: 'm' }) as const;
+    const Items = (position: number) => [storedRow(rowOf(entry(position), SETTINGS))];
     const LastEvaluatedKey = storedKey(keys.backlogEntry('c', 0));
     const { store, requests } = await stubStore(
       { body: { Items: Items(0), LastEvaluatedKey } },
       { body: { Items: Items(1) } },
     );
 
-    expect(await store.backlog('c', 0, 5)).toEqual([slot(0), slot(1)]);
+    expect(await store.backlog('c', 0, 5)).toEqual([entry(0), entry(1)]);
     expect(requests[1]?.input).toMatchObject({ ExclusiveStartKey: LastEvaluatedKey, Limit: 4, ConsistentRead: true });
   });
 

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { moment } from '../../../cli/grammar/options.ts';
+import { parseTime } from '../../../cli/grammar/options.ts';
 import { draftsIn } from '../../../cli/input/drafts.ts';
 import { selectionOf } from '../../../cli/input/selection.ts';
 import { table } from '../../../cli/output/format.ts';
@@ -84,16 +84,16 @@ describe("a stranger's text", () => {
 });
 
 describe('the arguments', () => {
-  test('an order needs ids, a filter or --all, and not two of them', () => {
+  test('a command needs ids, a filter or --all, and not two of them', () => {
     expect(() => selectionOf('App', [], {})).toThrow('Say which messages');
     expect(() => selectionOf('App', ['a'], { error: 'x' })).toThrow('not both');
     expect(selectionOf('App', [], { queue: 'App_0' })).toEqual({ filter: { queue: 0 } });
   });
 
   test('an age needs a unit, and a time a zone', () => {
-    expect((Date.now() - moment('1h30m')) / 60_000).toBeCloseTo(90, 1);
-    expect(moment('2030-01-01T00:00Z')).toBe(Date.UTC(2030, 0, 1));
-    for (const text of ['5', '2030-01-01T00:00', 'yesterday']) expect(() => moment(text)).toThrow('Use an age');
+    expect((Date.now() - parseTime('1h30m')) / 60_000).toBeCloseTo(90, 1);
+    expect(parseTime('2030-01-01T00:00Z')).toBe(Date.UTC(2030, 0, 1));
+    for (const text of ['5', '2030-01-01T00:00', 'yesterday']) expect(() => parseTime(text)).toThrow('Use an age');
   });
 
   test("every verb's help has an example of that verb", () => {

@@ -5,7 +5,7 @@ import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { bundlePage } from '../../../cli/console/bundle.ts';
 import { startConsole } from '../../../cli/console/server.ts';
-import { LOOKS, ORDERS } from '../../../cli/console/verbs.ts';
+import { COMMANDS, QUERIES } from '../../../cli/console/verbs.ts';
 import { operatorOver } from '../../../shared/operator/operator.ts';
 import { failing, ONE_ATTEMPT } from '../support.ts';
 
@@ -62,7 +62,7 @@ it('skips what a colleague has discarded since it was selected, and says who and
 describe('its guards', () => {
   it('refuse every verb without the token', async () => {
     const { call } = await serve();
-    for (const verb of Object.keys({ ...LOOKS, ...ORDERS })) {
+    for (const verb of Object.keys({ ...QUERIES, ...COMMANDS })) {
       expect(await call(verb, {}, {}), verb).toMatchObject({ status: 401, code: 'token' });
     }
   });
@@ -130,11 +130,11 @@ describe('its guards', () => {
     }
   });
 
-  it('refuse every order when it is read-only, and still answer looks', async () => {
+  it('refuse every command when it is read-only, and still answer queries', async () => {
     const { app, call } = await serve({ readOnly: true });
     const before = app.ports.store.rows();
 
-    for (const verb of Object.keys(ORDERS)) {
+    for (const verb of Object.keys(COMMANDS)) {
       expect(await call(verb, DISCARD_A), verb).toMatchObject({ status: 403, message: 'This console is read-only.' });
     }
     expect((await call('preview', { application, selection: { all: true } })).result.total).toBe(3);
@@ -145,7 +145,7 @@ describe('its guards', () => {
 });
 
 describe('bad input', () => {
-  it('cannot widen an order by a misspelt condition', async () => {
+  it('cannot widen a command by a misspelt condition', async () => {
     const { call } = await serve();
     const answer = await call('discard', { ...DISCARD_A, selection: { filter: { componnet: 'Account' } } });
     expect(answer).toMatchObject({ status: 400, code: 'invalid' });

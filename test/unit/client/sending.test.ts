@@ -92,7 +92,7 @@ describe('the client', () => {
     const app = application();
     const send = vi.spyOn(app.ports.queues, 'send');
     expect(new Set(await app.client.sendAll(bodies)).size).toBe(25);
-    expect(send.mock.calls.map(([, parcels]) => parcels.length)).toEqual([10, 10, 5]);
+    expect(send.mock.calls.map(([, entries]) => entries.length)).toEqual([10, 10, 5]);
   });
 
   test("a conversation's sends keep their order, even unawaited and when one fails at first", async () => {
@@ -118,8 +118,8 @@ describe('the client', () => {
     const app = application();
     const send = app.ports.queues.send.bind(app.ports.queues);
     const refused = { status: 'refused', reason: { name: 'InvalidParameterValue', message: 'No.' } };
-    app.ports.queues.send = async (queue, parcels) =>
-      parcels.some(({ payload }) => payload.body === 'bad') ? parcels.map(() => refused) : send(queue, parcels);
+    app.ports.queues.send = async (queue, entries) =>
+      entries.some(({ payload }) => payload.body === 'bad') ? entries.map(() => refused) : send(queue, entries);
     await expect(app.client.sendAll(['good', 'bad'])).rejects.toMatchObject({ unsent: [{ index: 1 }] });
   });
 

@@ -18,12 +18,12 @@ let afterStatement: ((sql: string) => void) | undefined;
 // A pool of PGlite's one connection. Closing a connection rolls back, as it does on a server.
 let free = Promise.resolve();
 vi.spyOn(Pool.prototype, 'connect').mockImplementation(async () => {
-  const turn = free;
+  const previous = free;
   let done: (rollback?: unknown) => void;
   free = new Promise((resolve) => {
     done = resolve;
   });
-  await turn;
+  await previous;
   return {
     async query(sql, values) {
       const { rows, affectedRows } = await postgres.query(sql, values);

@@ -147,8 +147,8 @@ describe('the queues, where emulators are lax', () => {
   it.each([
     ['11 entries', times(11, () => sendEntry('a'))],
     ['more than 1 MiB', [sendEntry('x'.repeat(SQS.maxBytes)), sendEntry('x')]],
-  ])('refuse a whole batch of %s', async (_, parcels) => {
-    expect(await ports().queues.send(0, parcels)).toMatchObject(parcels.map(() => ({ status: 'refused' })));
+  ])('refuse a whole batch of %s', async (_, entries) => {
+    expect(await ports().queues.send(0, entries)).toMatchObject(entries.map(() => ({ status: 'refused' })));
   });
 
   it('report success for a stale receipt and delete nothing', async () => {

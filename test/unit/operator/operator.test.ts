@@ -42,7 +42,7 @@ async function driven(app, work) {
   return result;
 }
 
-describe('looking', () => {
+describe('queries', () => {
   test.each([false, true])('pages give each message once, in order (oldestFirst: %s)', async (oldestFirst) => {
     const { operator } = await incident(450);
     const ids = [];
@@ -140,7 +140,7 @@ describe('looking', () => {
   });
 });
 
-describe('a bulk order', () => {
+describe('a bulk command', () => {
   test('shares its calls, commits each message once, and leaves no copy', async () => {
     const app = await incident(500);
     app.mend();
@@ -200,12 +200,12 @@ describe('a bulk order', () => {
     expect([total, (await app.operator.discard(selection, { reason: 'none' })).done]).toEqual([0, 0]);
   });
 
-  test('that discards the first few of a line lets none of them play', async () => {
+  test('that discards the first few of a backlog lets none of them play', async () => {
     const app = await incident(5, { fifo: true }, () => 'c');
     app.mend();
     const operator = operatorOver(async () => app.ports, 'test');
-    const line = { filter: { status: ['dead', 'parked'] } };
-    const discarding = operator.discard(line, { reason: 'junk', limit: 3, rate: 1 });
+    const backlog = { filter: { status: ['dead', 'parked'] } };
+    const discarding = operator.discard(backlog, { reason: 'junk', limit: 3, rate: 1 });
     await app.advance(MINUTE);
     expect(await discarding).toMatchObject({ done: 3 });
     expect(idsWritten(app)).toEqual(['m0003', 'm0004']);
@@ -453,7 +453,7 @@ describe('import', () => {
     expect(idsWritten(app)).toEqual([...idsOf(12), 'live']);
   });
 
-  test('a line that is replayed while the player releases it does not stall', async () => {
+  test('a backlog that is replayed while the player releases it does not stall', async () => {
     const replayRest = async ({ body }, tx) => {
       tx.write(put(body));
       if (body === 'm0001') await app.operator.replay({ all: true });
@@ -474,7 +474,7 @@ describe('import', () => {
   });
 });
 
-test('an order on waiting messages leaves alone one that began to wait after it was confirmed', async () => {
+test('a command on waiting messages leaves alone one that began to wait after it was confirmed', async () => {
   const retry = { queues: [0], inputAttempts: 1, attemptsPerQueue: 1 };
   const app = testApplication({ retry, player: { onMessage: failing() } });
   await app.send('dead at first', { id: 'old' });

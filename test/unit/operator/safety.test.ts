@@ -176,7 +176,7 @@ describe('import', () => {
   });
 });
 
-describe('a command holds only for what its giver saw', () => {
+describe('a command applies only to what its caller saw', () => {
   test.each([
     ['replay --all', (session) => replay(session, 'App', [], { all: true })],
     ['erase of one id', (session) => discard(session, 'App', ['a'], { reason: 'x', erase: true })],

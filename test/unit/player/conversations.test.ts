@@ -18,7 +18,7 @@ const fifo = (onMessage, options = {}) =>
 const abortsOf = (app) => app.eventsOf('Transaction Aborted').map(({ messageId }) => messageId);
 
 describe('order', () => {
-  test('A1 fails twice: B1 commits at once, and then A1, A2 and A3, the last two uncharged', async () => {
+  test('A1 fails twice: B1 commits at once, and then A1, A2 and A3, the last two with no failed attempt', async () => {
     const app = fifo(failing(({ body }, tx) => body === 'A1' && tx.attempt <= 2));
     const [a1] = await sendAll(app, 'A1', 'A2', 'A3', 'B1');
     await app.advance(1000);
@@ -54,7 +54,7 @@ describe('order', () => {
     expect(app.attempts).toHaveLength(5);
   });
 
-  test('a parked message fails in its turn, and holds the rest', async () => {
+  test('a parked message fails once it is released, and holds the rest', async () => {
     const app = fifo(failing(({ body }, tx) => body !== 'A3' && tx.attempt === 1));
     await sendAll(app, 'A1', 'A2', 'A3');
     await app.advance(1.5 * MINUTE);
@@ -126,7 +126,7 @@ describe('order', () => {
     expect([commit.mock.calls.length, (await app.operator.showConversation('A')).length]).toEqual([1, 11]);
   });
 
-  test.each([1, 250])('%i discarded from the middle leave no stop in the line', async (count) => {
+  test.each([1, 250])('%i discarded from the middle do not stall the backlog', async (count) => {
     const app = fifo(failing(({ body }, tx) => body === 'A1' && tx.attempt === 1));
     const ids = await sendAll(app, 'A1', ...Array(count).fill('A2'), 'A3');
     await app.advance(1000);
@@ -153,12 +153,12 @@ describe('order', () => {
     expect(idsWritten(app)).toEqual(['A3']);
   });
 
-  test('a slot that a query misses, because it is just being written, is not taken for a gap', async () => {
+  test('a backlog entry that a query misses, because it is just being written, is not taken for a gap', async () => {
     const app = fifo(failing(({ body }, tx) => body === 'A1' && tx.attempt === 1));
     await sendAll(app, 'A1', 'A2', 'A3', 'A4');
     const { store } = app.ports;
-    const line = store.backlog.bind(store);
-    vi.spyOn(store, 'backlog').mockImplementationOnce(async (...args) => (await line(...args)).toSpliced(1, 1));
+    const backlog = store.backlog.bind(store);
+    vi.spyOn(store, 'backlog').mockImplementationOnce(async (...args) => (await backlog(...args)).toSpliced(1, 1));
     await app.advance(MINUTE + 1000);
     expect(idsWritten(app)).toEqual(['A1', 'A2', 'A3', 'A4']);
   });
@@ -332,7 +332,7 @@ describe('ending', () => {
     expect(idsWritten(app)).toEqual(['A1', 'A2', 'A3']);
   });
 
-  test('a long line is discarded by the player, and the handle is free again after the retention period', async () => {
+  test('a long backlog is discarded by the player, and the handle is free again after the retention period', async () => {
     const app = fifo(
       failing(({ body }) => body === 'A0'),
       { retry: ONE_ATTEMPT, retentionMs: 60 * MINUTE },

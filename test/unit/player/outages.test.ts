@@ -37,7 +37,7 @@ test.each([
 
 test.each([
   ['ten seconds, and no handler runs twice', 10_000, 10],
-  ['twenty minutes, and nothing is charged', 20 * MINUTE, expect.any(Number)],
+  ['twenty minutes, and no attempt is counted', 20 * MINUTE, expect.any(Number)],
 ])("the handlers' own table is busy for %s", async (_, busyMs, runs) => {
   const app = testApplication({ player: { onMessage: failing(() => false) } });
   const commit = app.ports.store.commit.bind(app.ports.store);

@@ -76,7 +76,7 @@ test.each(['condition', 'invalid', 'refused'])(
   },
 );
 
-test("a condition that fails because of a batch-mate's commit runs again, uncharged", async () => {
+test("a condition that fails because of a batch-mate's commit runs again, with no attempt counted", async () => {
   const version = () => app.writes.length;
   const app = testApplication({
     retry: ONE_ATTEMPT,
@@ -128,7 +128,7 @@ test('a batch in which everything fails costs less than one call for each attemp
   expect(spies.flatMap((spy) => spy.mock.calls).length).toBeLessThan(30);
 });
 
-test('writes that are too large only together with the conversation are charged, not tried for ever', async () => {
+test('writes that are too large only together with the conversation count as an attempt, and are not tried for ever', async () => {
   const onMessage = (_, tx) => {
     tx.conversation.state = 'x'.repeat(250_000);
     tx.write(...names(10).map((id) => ({ Put: { TableName: 'Ledger', Item: { id, text: 'x'.repeat(400_000) } } })));

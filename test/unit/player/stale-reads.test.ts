@@ -16,7 +16,7 @@ describe.each([
     return app;
   }
 
-  /** The next read of the table is overtaken by `change` on its way back. */
+  /** Runs `change` after the next read of the table, and before that read returns. */
   function overtakeRead({ ports: { store } }, change) {
     const get = store.get.bind(store);
     vi.spyOn(store, 'get').mockImplementationOnce(async (wanted) => {

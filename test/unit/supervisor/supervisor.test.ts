@@ -1,6 +1,6 @@
 import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, test, vi } from 'vitest';
-import { verdictOn } from '../../../cli/console/page/parts/verdict.ts';
+import { healthOf } from '../../../cli/console/page/parts/health.ts';
 import { memoryPorts } from '../../../shared/memory/ports.ts';
 import { operatorOver } from '../../../shared/operator/operator.ts';
 import { supervise } from '../../../shared/supervisor/supervisor.ts';
@@ -75,7 +75,7 @@ describe('a player that cannot start', () => {
     await round(ports);
     const status = await ask(ports, 'status');
     expect(status).toMatchObject({ healthy: false, warnings: [{ message: expect.stringContaining('DB_PASSWORD') }] });
-    expect(verdictOn(status)).toMatchObject({ tone: 'bad', text: 'The player cannot start' });
+    expect(healthOf(status)).toMatchObject({ tone: 'bad', text: 'The player cannot start' });
     expect(ports.monitor.latest.PlayerCannotStart).toBe(1);
 
     probe.mockResolvedValue({ status: 'busy' });

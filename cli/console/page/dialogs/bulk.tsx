@@ -3,14 +3,14 @@ import type { Preview, Selection } from '../../../../shared/operator/index.ts';
 import type { InputOf } from '../api.ts';
 import { Notice, type Parent, Pattern } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
-import { order, useLook, useStatus } from '../queries.ts';
+import { sendCommand, useQuery, useStatus } from '../queries.ts';
 import { counted, duration, figure, leftOutNote } from '../words.ts';
 import { type Answers, Dialog, Field, Tick } from './dialog.tsx';
 
 interface Target {
   application: string;
   selection: Selection;
-  onOrdered?(): void;
+  onCommandSent?(): void;
 }
 
 export function ReplayDialog(target: Target) {
@@ -18,7 +18,7 @@ export function ReplayDialog(target: Target) {
   const rungs = status?.ladder.flatMap(({ queue, name }) => (queue === 'dead' ? [] : [{ queue, name }])) ?? [];
   const to = (answers: Answers) => rungs.find(({ name }) => name === answers('to'))?.queue ?? 'input';
   return (
-    <BulkDialog {...target} verb="Replay" give={(bulk, answers) => order('replay', { ...bulk, to: to(answers) })}>
+    <BulkDialog {...target} verb="Replay" give={(bulk, answers) => sendCommand('replay', { ...bulk, to: to(answers) })}>
       <Field label="Start on" hint="The next attempt is now, and the rest of the ladder follows.">
         <select name="to">
           {rungs.map(({ name }) => (
@@ -37,7 +37,7 @@ export function DiscardDialog(target: Target) {
     <BulkDialog
       {...target}
       verb="Discard"
-      give={(bulk, answers) => order('discard', { ...bulk, reason: answers('reason') ?? '', erase })}
+      give={(bulk, answers) => sendCommand('discard', { ...bulk, reason: answers('reason') ?? '', erase })}
     >
       <Field label="Reason" hint="Kept in the history. A discarded message can be replayed for the retention period.">
         <input name="reason" required pattern=".*\S.*" maxLength={1000} autocomplete="off" />
@@ -54,18 +54,18 @@ interface Props extends Target, Parent {
   give(bulk: Omit<InputOf<'replay'>, 'to'>, answers: Answers): Promise<unknown>;
 }
 
-/** The order is given for the preview's selection, so it takes nothing that has changed since it was shown. */
-function BulkDialog({ application, selection, onOrdered, verb, give, children }: Props) {
-  const look = useLook('preview', { application, selection, toReplay: verb === 'Replay' }, 'once');
+/** The command uses the preview's selection, so it takes nothing that has changed since it was shown. */
+function BulkDialog({ application, selection, onCommandSent, verb, give, children }: Props) {
+  const query = useQuery('preview', { application, selection, toReplay: verb === 'Replay' }, 'once');
   const [limit, setLimit] = useState<number>();
   const [rate, setRate] = useState<number>();
-  const found = look.value?.total ?? 0;
+  const found = query.value?.total ?? 0;
   const total = Math.min(found, limit ?? found);
 
   async function confirm(answers: Answers) {
-    if (!look.value) return;
-    await give({ application, selection: look.value.selection, total, limit, rate }, answers);
-    onOrdered?.();
+    if (!query.value) return;
+    await give({ application, selection: query.value.selection, total, limit, rate }, answers);
+    onCommandSent?.();
   }
   return (
     <Dialog
@@ -76,11 +76,11 @@ function BulkDialog({ application, selection, onOrdered, verb, give, children }:
       onConfirm={confirm}
     >
       <div class="preview">
-        <Loaded look={look} doing="Counting the messages">
+        <Loaded query={query} doing="Counting the messages">
           {(preview) => <Causes preview={preview} />}
         </Loaded>
       </div>
-      {look.value && <PassedOver preview={look.value} />}
+      {query.value && <PassedOver preview={query.value} />}
       {children}
       {found > 1 && (
         <div class="pair">

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { LIMITS } from '../../../../shared/operator/browser.ts';
-import { order } from '../queries.ts';
+import { sendCommand } from '../queries.ts';
 import { counted } from '../words.ts';
 import { type Answers, Dialog, Field } from './dialog.tsx';
 
@@ -15,7 +15,7 @@ export function EndDialog({ length, ...target }: Target & { length: number }) {
   const [how, setHow] = useState('error');
   const errorIn = (answers: Answers) => ({ code: Number(answers('code')), description: answers('description') ?? '' });
   const end = (answers: Answers) =>
-    order('endConversation', {
+    sendCommand('endConversation', {
       ...target,
       error: how === 'error' ? errorIn(answers) : undefined,
       cleanup: how === 'cleanup',
@@ -48,7 +48,11 @@ export function EndDialog({ length, ...target }: Target & { length: number }) {
 }
 
 export const ReopenDialog = (target: Target) => (
-  <Dialog title={`Reopen ${target.handle}`} confirm="Reopen" onConfirm={() => order('reopenConversation', target)}>
+  <Dialog
+    title={`Reopen ${target.handle}`}
+    confirm="Reopen"
+    onConfirm={() => sendCommand('reopenConversation', target)}
+  >
     <p>The handle can be used again, with no state. Discarded messages stay discarded until they are replayed.</p>
   </Dialog>
 );

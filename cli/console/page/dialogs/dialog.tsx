@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { atom } from '../atom.ts';
 import { Button, Notice, type Parent } from '../parts/small.tsx';
 
-// Kept apart from the lists, whose rows may vanish while somebody is making up their mind.
+// The open dialog is not a child of a list, because a row may vanish while its dialog is open.
 const current = atom<VNode | undefined>(undefined);
 
 export const openDialog = current.set;
@@ -20,7 +20,7 @@ interface Props extends Parent {
   confirm?: string;
   danger?: boolean;
   disabled?: boolean;
-  /** Escape would throw away something that took work. */
+  /** Stops Escape from closing the dialog, where that would lose the user's edits. */
   precious?: boolean;
 }
 

@@ -2,7 +2,7 @@ import { useState } from 'preact/hooks';
 import { Diff } from '../parts/diff.tsx';
 import { attributesAsText, type Shown } from '../parts/payload.tsx';
 import { Notice } from '../parts/small.tsx';
-import { order } from '../queries.ts';
+import { sendCommand } from '../queries.ts';
 import { Dialog, Field, Tick } from './dialog.tsx';
 
 /** `message` is as it was when the dialog opened, so its revision stops this edit from undoing what somebody else has done. */
@@ -21,7 +21,7 @@ export function EditDialog({ application, message }: { application: string; mess
 
   async function save() {
     // What was not touched is not sent, so that it stays the same byte for byte.
-    await order('edit', {
+    await sendCommand('edit', {
       application,
       id,
       revision,

@@ -1,4 +1,4 @@
-import { order } from '../queries.ts';
+import { sendCommand } from '../queries.ts';
 import { Dialog, Field } from './dialog.tsx';
 
 export const TurnOffDialog = ({ application }: { application: string }) => (
@@ -6,7 +6,7 @@ export const TurnOffDialog = ({ application }: { application: string }) => (
     title={`Turn ${application} off`}
     confirm="Turn off"
     danger
-    onConfirm={(answers) => order('disableQueue', { application, reason: answers('reason') })}
+    onConfirm={(answers) => sendCommand('disableQueue', { application, reason: answers('reason') })}
   >
     <p>No message is played while the queue is off. Sends still succeed, and wait.</p>
     <Field label="Reason" hint="Optional. It is shown here, and announced.">
@@ -19,7 +19,7 @@ export const TurnOnDialog = ({ application, offSince }: { application: string; o
   <Dialog
     title={`Turn ${application} on`}
     confirm="Turn on"
-    onConfirm={() => order('enableQueue', { application, offSince })}
+    onConfirm={() => sendCommand('enableQueue', { application, offSince })}
   >
     <p>The messages that have been waiting will be played. Deal with the cause first.</p>
   </Dialog>

@@ -1,7 +1,7 @@
 import type { Selection } from '../../../../shared/operator/index.ts';
 import { DiscardDialog, ReplayDialog } from '../dialogs/bulk.tsx';
 import { openDialog } from '../dialogs/dialog.tsx';
-import { useMayOrder } from '../queries.ts';
+import { useMayCommand } from '../queries.ts';
 import { Button, type Parent } from './small.tsx';
 
 interface Props extends Parent {
@@ -9,20 +9,20 @@ interface Props extends Parent {
   selection: Selection;
   /** Follows the verb, as in "Replay all". */
   what?: string;
-  look?: 'primary' | 'quiet' | undefined;
-  /** For an order so wide that a stray key should not propose it. */
+  variant?: 'primary' | 'quiet' | undefined;
+  /** Turns the keyboard shortcuts off, for a command that covers too many messages to start by a stray key. */
   noKeys?: boolean;
-  onOrdered?(): void;
+  onCommandSent?(): void;
 }
 
 /** Replay and discard, for one message or for many. */
-export function OrderButtons({ what = '', look, noKeys, children, ...target }: Props) {
-  if (!useMayOrder()) return null;
+export function CommandButtons({ what = '', variant, noKeys, children, ...target }: Props) {
+  if (!useMayCommand()) return null;
   return (
     <div class="actions">
       <Button
         icon="replay"
-        look={look}
+        variant={variant}
         shortcut={noKeys ? undefined : 'r'}
         onClick={() => openDialog(<ReplayDialog {...target} />)}
       >
@@ -31,7 +31,7 @@ export function OrderButtons({ what = '', look, noKeys, children, ...target }: P
       {children}
       <Button
         icon="bin"
-        look={look === 'quiet' ? look : undefined}
+        variant={variant === 'quiet' ? variant : undefined}
         shortcut={noKeys ? undefined : 'd'}
         onClick={() => openDialog(<DiscardDialog {...target} />)}
       >

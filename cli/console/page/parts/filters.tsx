@@ -1,7 +1,7 @@
 import { useEffect, useRef } from 'preact/hooks';
 import { DAY, HOUR, MINUTE, queueName } from '../../../../shared/operator/browser.ts';
 import { type AppRoute, go, isFiltered, type Route, routeFrom } from '../route.ts';
-import { KINDS, keysOf, moment, STATUSES } from '../words.ts';
+import { fullTime, KINDS, keysOf, STATUSES } from '../words.ts';
 import { Icon } from './icon.tsx';
 import { Link } from './link.tsx';
 
@@ -19,8 +19,8 @@ export function Filters({ route }: { route: AppRoute }) {
     ['component', 'Component', route.component],
     ['conversation', 'Conversation', route.conversation],
     ['error', 'Error', route.error],
-    ['sentAfter', 'Sent after', sentAfter === undefined ? undefined : moment(sentAfter)],
-    ['sentBefore', 'Sent before', sentBefore === undefined ? undefined : moment(sentBefore)],
+    ['sentAfter', 'Sent after', sentAfter === undefined ? undefined : fullTime(sentAfter)],
+    ['sentBefore', 'Sent before', sentBefore === undefined ? undefined : fullTime(sentBefore)],
   ];
 
   return (
@@ -69,7 +69,7 @@ function Search({ value, onSearch }: { value: string; onSearch(text: string | un
   const latest = useRef({ onSearch, timer: 0 }).current;
   latest.onSearch = onSearch;
   useEffect(() => () => clearTimeout(latest.timer), []);
-  // The address wins, as after Back, unless it only lags behind the typing.
+  // Copy the search from the address, as after Back, unless the address is only lagging behind the typing.
   useEffect(() => {
     if (input.current && latest.timer === 0 && input.current.value.trim() !== value) input.current.value = value;
   }, [value]);

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { Job } from '../../jobs.ts';
-import { order, refresh, useLook } from '../queries.ts';
+import { refresh, sendCommand, useQuery } from '../queries.ts';
 import { counted, figure, leftOutNote } from '../words.ts';
 import { Link } from './link.tsx';
 import { Button } from './small.tsx';
@@ -13,10 +13,10 @@ const VERBS = { replay: ['Replaying', 'Replayed'], discard: ['Discarding', 'Disc
 /** The progress of every replay and discard, whichever view or tab began it. */
 export function JobTray() {
   const [busy, setBusy] = useState(false);
-  const jobs = useLook('jobs', {}, busy ? 300 : 3000).value ?? [];
+  const jobs = useQuery('jobs', {}, busy ? 300 : 3000).value ?? [];
   useEffect(() => setBusy(jobs.some(({ state }) => state !== 'over')), [jobs]);
   return (
-    <section class="tray" aria-label="Orders" aria-live="polite">
+    <section class="tray" aria-label="Commands" aria-live="polite">
       {jobs.map((job) => (
         <JobCard key={job.id} job={job} />
       ))}
@@ -31,8 +31,8 @@ function JobCard({ job: { id, application, verb, total, state, progress, report,
   const changed = report?.changed.length ?? 0;
   const troubled = failed > 0 || changed > 0 || error !== undefined;
   const flawless = over && !troubled && !report?.stopped && !report?.leftOut && done === total;
-  // If the console has gone, the shell says so.
-  const tell = (name: 'stopJob' | 'dismissJob') => void order(name, { id }).catch(() => {});
+  // The error is ignored here, because `Shell` already reports a server that is unreachable.
+  const tell = (name: 'stopJob' | 'dismissJob') => void sendCommand(name, { id }).catch(() => {});
   useEffect(() => (over ? refresh() : undefined), [over]);
   useEffect(() => {
     const timer = flawless ? setTimeout(() => tell('dismissJob'), SUCCESS_SHOWN_MS) : undefined;
@@ -56,7 +56,7 @@ function JobCard({ job: { id, application, verb, total, state, progress, report,
           {over ? `${did} ${counted(done, 'message')}` : `${doing} ${counted(total, 'message')}`} in {application}
         </strong>
         {state === 'running' && <Button onClick={() => tell('stopJob')}>Stop</Button>}
-        {over && <Button icon="cross" look="quiet" label="Dismiss" onClick={() => tell('dismissJob')} />}
+        {over && <Button icon="cross" variant="quiet" label="Dismiss" onClick={() => tell('dismissJob')} />}
       </header>
       <progress max={total} value={done + skipped + failed} aria-label={doing} />
       <p aria-live="off">{tally.filter(Boolean).join(' · ')}</p>

@@ -1,8 +1,8 @@
-// Pieces of a line or two that every view uses.
+// Small components that every view uses.
 import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { ConversationDetail, MessageDetail } from '../../../../shared/operator/index.ts';
-import { moment, relative, STATUSES } from '../words.ts';
+import { fullTime, relative, STATUSES } from '../words.ts';
 import { Icon, type IconName } from './icon.tsx';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'plain';
@@ -34,7 +34,7 @@ export function Ago({ at, due }: { at: number; due?: boolean }) {
     const timer = setInterval(() => setText(relative(at, due)), 1000);
     return () => clearInterval(timer);
   }, [at]);
-  return <time title={moment(at)}>{relative(at, due)}</time>;
+  return <time title={fullTime(at)}>{relative(at, due)}</time>;
 }
 
 /** A cause's text, with the parts that differ from one message to the next marked. */
@@ -51,15 +51,15 @@ export const Notice = ({ tone, children }: Parent & { tone: Tone }) => (
 interface ButtonProps extends Parent {
   onClick(): void;
   icon?: IconName;
-  look?: 'primary' | 'quiet' | undefined;
+  variant?: 'primary' | 'quiet' | undefined;
   shortcut?: string | undefined;
   label?: string;
 }
 
-export const Button = ({ onClick, icon, look, shortcut, label, children }: ButtonProps) => (
+export const Button = ({ onClick, icon, variant, shortcut, label, children }: ButtonProps) => (
   <button
     type="button"
-    class={`button ${look ?? ''}`}
+    class={`button ${variant ?? ''}`}
     onClick={onClick}
     aria-keyshortcuts={shortcut}
     aria-label={label}

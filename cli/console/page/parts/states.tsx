@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import type { ApiError } from '../api.ts';
-import type { Look } from '../queries.ts';
+import type { Query } from '../queries.ts';
 import { Icon, type IconName } from './icon.tsx';
 import { Button, Notice, type Parent, type Tone } from './small.tsx';
 
@@ -50,13 +50,15 @@ const Loading = ({ what }: { what: string }) => (
 );
 
 interface LoadedProps<Value> {
-  look: Look<Value>;
+  query: Query<Value>;
   doing: string;
   children(value: Value): ComponentChildren;
 }
 
-/** A look in each of its states. An old answer stays on screen through an outage, and says that it is old. */
-export function Loaded<Value>({ look: { value, error, retry }, doing, children }: LoadedProps<Value>) {
+/**
+ * Shows a query while it loads, fails or has a value. During an outage the last value stays on screen, marked as old.
+ */
+export function Loaded<Value>({ query: { value, error, retry }, doing, children }: LoadedProps<Value>) {
   if (value === undefined) return error ? <Failure error={error} retry={retry} /> : <Loading what={doing} />;
   return (
     <>

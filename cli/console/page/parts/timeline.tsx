@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { queueName, SECOND } from '../../../../shared/operator/browser.ts';
 import type { HistoryEntry, MessageDetail } from '../../../../shared/operator/index.ts';
-import { counted, duration, KINDS, moment } from '../words.ts';
+import { counted, duration, fullTime, KINDS } from '../words.ts';
 import { Icon, type IconName } from './icon.tsx';
 import { Ago, type Tone } from './small.tsx';
 
@@ -39,7 +39,9 @@ export function Timeline({ application, message }: { application: string; messag
           at={dueAt}
         />
       )}
-      {status === 'parked' && <Row icon="pause" tone="plain" title="Parked until its turn in the conversation" />}
+      {status === 'parked' && (
+        <Row icon="pause" tone="plain" title="Parked until the earlier messages of its conversation finish" />
+      )}
     </ol>
   );
 }
@@ -53,7 +55,7 @@ const Row = ({ icon, tone, title, detail, at, since }: Step & { at?: number; sin
       {title} {at && since && at - since >= SECOND && <span class="wait">after {duration(at - since)}</span>}
       {detail && <p>{detail}</p>}
     </div>
-    {at !== undefined && <time title={moment(at)}>{timeOf(at, since)}</time>}
+    {at !== undefined && <time title={fullTime(at)}>{timeOf(at, since)}</time>}
   </li>
 );
 

@@ -2,13 +2,13 @@ import type { Status } from '../../../../shared/operator/index.ts';
 import { openDialog } from '../dialogs/dialog.tsx';
 import { TurnOffDialog, TurnOnDialog } from '../dialogs/queue.tsx';
 import { Filters } from '../parts/filters.tsx';
+import { healthOf } from '../parts/health.ts';
 import { Icon } from '../parts/icon.tsx';
 import { Ladder } from '../parts/ladder.tsx';
 import { Link } from '../parts/link.tsx';
 import { Ago, Notice } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
-import { verdictOn } from '../parts/verdict.ts';
-import { useMayOrder, useStatus } from '../queries.ts';
+import { useMayCommand, useStatus } from '../queries.ts';
 import { type AppRoute, filterOf } from '../route.ts';
 import { counted, duration, figure } from '../words.ts';
 import { Causes } from './causes.tsx';
@@ -17,8 +17,8 @@ import { Messages } from './messages.tsx';
 
 export function Application({ route }: { route: AppRoute }) {
   const { app, view } = route;
-  const look = useStatus(app);
-  const status = look.value;
+  const query = useStatus(app);
+  const status = query.value;
   const filter = filterOf(route);
   const tab = (to: AppRoute['view']) => ({ to: { app, view: to, ...filter }, 'aria-current': to === view });
   return (
@@ -31,7 +31,7 @@ export function Application({ route }: { route: AppRoute }) {
         {status && <Switch status={status} />}
       </header>
       <section class="card" aria-label="Status">
-        <Loaded look={look} doing="Reading the ladder">
+        <Loaded query={query} doing="Reading the ladder">
           {(status) => (
             <>
               <Health status={status} />
@@ -41,7 +41,7 @@ export function Application({ route }: { route: AppRoute }) {
         </Loaded>
       </section>
       {/* The lists would only repeat the error. */}
-      {(status || !look.error) && (
+      {(status || !query.error) && (
         <section class="card" aria-label="Failures">
           <nav class="tabs" aria-label="Lists">
             <Link {...tab(undefined)} aria-keyshortcuts="1">
@@ -75,7 +75,7 @@ function Switch({ status: { application, on, changed } }: { status: Status }) {
       role="switch"
       class="switch"
       aria-checked={on}
-      disabled={!useMayOrder()}
+      disabled={!useMayCommand()}
       onClick={() => openDialog(<Confirmation application={application} offSince={changed?.at} />)}
     >
       Queue is {on ? 'on' : 'off'} <i />
@@ -85,7 +85,7 @@ function Switch({ status: { application, on, changed } }: { status: Status }) {
 
 function Health({ status }: { status: Status }) {
   const { application, on, changed, held, parked, oldestWaitMs, warnings } = status;
-  const { tone, icon, text } = verdictOn(status);
+  const { tone, icon, text } = healthOf(status);
   const notes = [
     !on && status.dead > 0 && counted(status.dead, 'dead message'),
     oldestWaitMs !== undefined &&
@@ -95,7 +95,7 @@ function Health({ status }: { status: Status }) {
   ].filter(Boolean);
   return (
     <div class="health">
-      <div class="verdict">
+      <div class="health">
         <span class={`disc ${tone}`}>
           <Icon name={icon} />
         </span>

@@ -1,21 +1,21 @@
 import { useState } from 'preact/hooks';
 import type { Group } from '../../../../shared/operator/index.ts';
-import { OrderButtons } from '../parts/command-buttons.tsx';
+import { CommandButtons } from '../parts/command-buttons.tsx';
 import { Link } from '../parts/link.tsx';
 import { NoFailures } from '../parts/list.tsx';
 import { Ago, Button, Pattern } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
-import { useLook } from '../queries.ts';
+import { useQuery } from '../queries.ts';
 import { type AppRoute, filterOf } from '../route.ts';
 import { counted, figure } from '../words.ts';
 
 const AT_A_TIME = 50;
 
 export function Causes({ route }: { route: AppRoute }) {
-  const look = useLook('groups', { application: route.app, filter: filterOf(route) }, 3000);
+  const query = useQuery('groups', { application: route.app, filter: filterOf(route) }, 3000);
   const [shown, setShown] = useState(AT_A_TIME);
   return (
-    <Loaded look={look} doing="Grouping the failures by cause">
+    <Loaded query={query} doing="Grouping the failures by cause">
       {({ groups, total, ungrouped }) =>
         total === 0 ? (
           <NoFailures route={route} />
@@ -45,8 +45,8 @@ export function Causes({ route }: { route: AppRoute }) {
               </span>
               {groups.length > shown && <Button onClick={() => setShown(shown + AT_A_TIME)}>Show more causes</Button>}
               <span class="muted">
-                Counted <Ago at={look.at} />{' '}
-                <Button look="quiet" icon="replay" label="Count again" onClick={look.retry} />
+                Counted <Ago at={query.at} />{' '}
+                <Button variant="quiet" icon="replay" label="Count again" onClick={query.retry} />
               </span>
             </div>
           </>
@@ -81,7 +81,9 @@ function Row({ route, group, total }: { route: AppRoute; group: Group; total: nu
         <Ago at={group.lastSeenAt} />
       </td>
       <td class="tools">
-        {route.status !== 'compensated' && <OrderButtons application={route.app} selection={{ filter }} look="quiet" />}
+        {route.status !== 'compensated' && (
+          <CommandButtons application={route.app} selection={{ filter }} variant="quiet" />
+        )}
       </td>
     </tr>
   );

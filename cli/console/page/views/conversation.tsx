@@ -1,19 +1,19 @@
 import type { ConversationDetail, MessageDetail } from '../../../../shared/operator/index.ts';
 import { EndDialog, ReopenDialog } from '../dialogs/conversation.tsx';
 import { openDialog } from '../dialogs/dialog.tsx';
-import { OrderButtons } from '../parts/command-buttons.tsx';
+import { CommandButtons } from '../parts/command-buttons.tsx';
 import { Heading } from '../parts/heading.tsx';
 import { Link } from '../parts/link.tsx';
 import { Ago, Badge, Button, Card, Code, Facts, Notice, type Parent } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
-import { useLook, useMayOrder } from '../queries.ts';
-import { figure, moment } from '../words.ts';
+import { useMayCommand, useQuery } from '../queries.ts';
+import { figure, fullTime } from '../words.ts';
 
 export function Conversation(target: { application: string; handle: string }) {
   const { application: app, handle } = target;
-  const look = useLook('showConversation', target);
-  const conversation = look.value;
-  const mayOrder = useMayOrder();
+  const query = useQuery('showConversation', target);
+  const conversation = query.value;
+  const mayCommand = useMayCommand();
   return (
     <>
       <Heading
@@ -24,7 +24,7 @@ export function Conversation(target: { application: string; handle: string }) {
         name={handle}
         badge={conversation && <Badge status={conversation.status} />}
       >
-        {mayOrder &&
+        {mayCommand &&
           conversation &&
           (conversation.ended ? (
             <Button onClick={() => openDialog(<ReopenDialog {...target} revision={conversation.revision} />)}>
@@ -41,7 +41,7 @@ export function Conversation(target: { application: string; handle: string }) {
             </Button>
           ))}
       </Heading>
-      <Loaded look={look} doing="Reading the conversation">
+      <Loaded query={query} doing="Reading the conversation">
         {(conversation) => <Details app={app} conversation={conversation} />}
       </Loaded>
     </>
@@ -66,26 +66,26 @@ function Details({ app, conversation }: { app: string; conversation: Conversatio
       <Facts
         of={{
           'Unfinished messages': figure(length),
-          'Held since': heldSince && moment(heldSince),
+          'Held since': heldSince && fullTime(heldSince),
           'Other side': peer && <Link to={{ app: peer, handle }}>{peer}</Link>,
-          'Discards messages until': ended && moment(ended.until),
+          'Discards messages until': ended && fullTime(ended.until),
         }}
       />
       <div class="columns">
         <div>
           <Card title="Held by">
             {holder ? (
-              <InLine app={app} message={holder} place={1}>
-                <OrderButtons application={app} selection={{ id: holder.id, revision: holder.revision }} />
+              <InLine app={app} message={holder} queue={1}>
+                <CommandButtons application={app} selection={{ id: holder.id, revision: holder.revision }} />
               </InLine>
             ) : (
               <p class="hint">No message holds this conversation.</p>
             )}
           </Card>
           {parked.length > 0 && (
-            <Card title="Parked behind it" tools={<span class="muted">In order, and charged no attempt</span>}>
+            <Card title="Parked behind it" tools={<span class="muted">In order, with no attempt counted</span>}>
               {parked.map((message, index) => (
-                <InLine key={message.id} app={app} message={message} place={index + 2} />
+                <InLine key={message.id} app={app} message={message} queue={index + 2} />
               ))}
               {length > messages.length && (
                 <p class="hint">
@@ -107,11 +107,11 @@ function Details({ app, conversation }: { app: string; conversation: Conversatio
   );
 }
 
-function InLine({ app, message, place, children }: Parent & { app: string; message: MessageDetail; place: number }) {
+function InLine({ app, message, queue, children }: Parent & { app: string; message: MessageDetail; queue: number }) {
   const { id, status, error, body } = message;
   return (
-    <div class="in-line" data-row>
-      <span class="disc plain">{place}</span>
+    <div class="backlog-entry" data-row>
+      <span class="disc plain">{queue}</span>
       <div>
         <Link class="mono" to={{ app, message: id }}>
           {id}

@@ -3,13 +3,13 @@ import { Link } from '../parts/link.tsx';
 import { Pager } from '../parts/list.tsx';
 import { Ago } from '../parts/small.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';
-import { useLook } from '../queries.ts';
+import { useQuery } from '../queries.ts';
 import { type AppRoute, go } from '../route.ts';
 import { figure } from '../words.ts';
 
 export function Conversations({ route }: { route: AppRoute }) {
-  const { app, view, cursor, shelf } = route;
-  const look = useLook('listConversations', { application: app, status: shelf ?? 'held', cursor }, 3000);
+  const { app, view, cursor, conversationStatus } = route;
+  const query = useQuery('listConversations', { application: app, status: conversationStatus ?? 'held', cursor }, 3000);
   return (
     <>
       <form
@@ -31,19 +31,19 @@ export function Conversations({ route }: { route: AppRoute }) {
           />
         </label>
         <span class="segments">
-          <Link to={{ app, view }} aria-current={!shelf}>
+          <Link to={{ app, view }} aria-current={!conversationStatus}>
             Held
           </Link>
-          <Link to={{ app, view, shelf: 'ended' }} aria-current={!!shelf}>
+          <Link to={{ app, view, conversationStatus: 'ended' }} aria-current={!!conversationStatus}>
             Ended
           </Link>
         </span>
       </form>
-      <Loaded look={look} doing="Finding the conversations">
+      <Loaded query={query} doing="Finding the conversations">
         {({ entries, cursor: next }) =>
           entries.length === 0 && !cursor ? (
             <Empty
-              title={shelf ? 'No conversation has ended lately' : 'No conversation is held'}
+              title={conversationStatus ? 'No conversation has ended lately' : 'No conversation is held'}
               icon="check"
               tone="good"
             >
@@ -56,7 +56,7 @@ export function Conversations({ route }: { route: AppRoute }) {
                   <tr>
                     <th class="main">Conversation</th>
                     <th>Unfinished messages</th>
-                    <th>{shelf ? 'Ended' : 'Held'}</th>
+                    <th>{conversationStatus ? 'Ended' : 'Held'}</th>
                   </tr>
                 </thead>
                 <tbody>

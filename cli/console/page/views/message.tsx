@@ -1,19 +1,19 @@
 import type { Reason } from '../../../../shared/operator/browser.ts';
 import { openDialog } from '../dialogs/dialog.tsx';
 import { EditDialog } from '../dialogs/edit.tsx';
-import { OrderButtons } from '../parts/command-buttons.tsx';
+import { CommandButtons } from '../parts/command-buttons.tsx';
 import { Heading } from '../parts/heading.tsx';
 import { Link } from '../parts/link.tsx';
 import { Payload, type Shown } from '../parts/payload.tsx';
 import { Badge, Button, Card, Code, Facts, Notice } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { Timeline } from '../parts/timeline.tsx';
-import { useLook } from '../queries.ts';
-import { KINDS, moment } from '../words.ts';
+import { useQuery } from '../queries.ts';
+import { fullTime, KINDS } from '../words.ts';
 
 export function Message({ application, id }: { application: string; id: string }) {
-  const look = useLook('show', { application, id });
-  const message = look.value;
+  const query = useQuery('show', { application, id });
+  const message = query.value;
   const open = message?.body !== undefined && message.status !== 'committed' && message.status !== 'compensated';
   return (
     <>
@@ -26,7 +26,7 @@ export function Message({ application, id }: { application: string; id: string }
         badge={message && <Badge status={message.status} />}
       >
         {open && (
-          <OrderButtons application={application} selection={{ id, revision: message.revision }} look="primary">
+          <CommandButtons application={application} selection={{ id, revision: message.revision }} variant="primary">
             <Button
               icon="pencil"
               shortcut="e"
@@ -34,10 +34,10 @@ export function Message({ application, id }: { application: string; id: string }
             >
               Edit
             </Button>
-          </OrderButtons>
+          </CommandButtons>
         )}
       </Heading>
-      <Loaded look={look} doing="Reading the message">
+      <Loaded query={query} doing="Reading the message">
         {(message) => <Details application={application} message={message} />}
       </Loaded>
     </>
@@ -60,7 +60,7 @@ function Details({ application: app, message }: { application: string; message: 
           Attempts: message.attempts || undefined,
           Component: component && <Link to={{ app, view: 'messages', component }}>{component}</Link>,
           Conversation: conversation && <Link to={{ app, handle: conversation }}>{conversation}</Link>,
-          Sent: sentAt && moment(sentAt),
+          Sent: sentAt && fullTime(sentAt),
           Sender: message.sender,
         }}
       />

@@ -1,32 +1,32 @@
 import { useState } from 'preact/hooks';
 import type { ListedMessage, Seen } from '../../../../shared/operator/index.ts';
-import { OrderButtons } from '../parts/command-buttons.tsx';
+import { CommandButtons } from '../parts/command-buttons.tsx';
 import { Link } from '../parts/link.tsx';
 import { NoFailures, Pager } from '../parts/list.tsx';
 import { Ago, Badge, Button } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
-import { useLook, useMayOrder } from '../queries.ts';
+import { useMayCommand, useQuery } from '../queries.ts';
 import { type AppRoute, filterOf } from '../route.ts';
 import { figure, KINDS } from '../words.ts';
 
 export function Messages({ route }: { route: AppRoute }) {
   const { app: application, cursor, sort, status, queue } = route;
   const filter = filterOf(route);
-  const look = useLook('list', { application, filter, cursor, oldestFirst: sort === 'oldest' }, 3000);
+  const query = useQuery('list', { application, filter, cursor, oldestFirst: sort === 'oldest' }, 3000);
   // Each is kept as it was when it was ticked, since its row may change or vanish afterwards.
   const [selected, setSelected] = useState<readonly Seen[]>([]);
-  const selectable = useMayOrder() && status !== 'compensated';
+  const selectable = useMayCommand() && status !== 'compensated';
   const isSelected = (message: Seen) => selected.some(({ id }) => id === message.id);
   const select = (messages: readonly Seen[], on: boolean) =>
     setSelected((before) => [
       ...before.filter((one) => !messages.some(({ id }) => id === one.id)),
       ...(on ? messages.map(({ id, revision }) => ({ id, revision })) : []),
     ]);
-  // With no status and no queue, the list has the retrying too, but an order takes only the dead.
+  // With no status and no queue, the list also shows retrying messages, but a command takes only dead ones.
   const all = status === undefined && queue === undefined ? 'all dead' : 'all';
 
   return (
-    <Loaded look={look} doing="Finding the messages">
+    <Loaded query={query} doing="Finding the messages">
       {({ entries, cursor: next }) => {
         if (entries.length === 0 && !cursor) return <NoFailures route={route} />;
         return (
@@ -35,23 +35,23 @@ export function Messages({ route }: { route: AppRoute }) {
               <div class="bar selection">
                 <span>
                   <b>{figure(selected.length)} selected</b>{' '}
-                  <Button look="quiet" onClick={() => setSelected([])}>
+                  <Button variant="quiet" onClick={() => setSelected([])}>
                     Clear
                   </Button>
                 </span>
-                <OrderButtons
+                <CommandButtons
                   application={application}
                   selection={{ ids: selected }}
                   what="selected"
-                  look="primary"
-                  onOrdered={() => setSelected([])}
+                  variant="primary"
+                  onCommandSent={() => setSelected([])}
                 />
               </div>
             )}
             {selectable && selected.length === 0 && (
               <div class="bar">
                 <span class="muted">Select some, or act on every page of this list.</span>
-                <OrderButtons application={application} selection={{ filter }} what={all} noKeys />
+                <CommandButtons application={application} selection={{ filter }} what={all} noKeys />
               </div>
             )}
             <table class="rows">

@@ -1,7 +1,7 @@
+import { healthOf } from '../parts/health.ts';
 import { Ladder } from '../parts/ladder.tsx';
 import { Link } from '../parts/link.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';
-import { verdictOn } from '../parts/verdict.ts';
 import { useStatus } from '../queries.ts';
 import { useApplications } from './sidebar.tsx';
 
@@ -10,7 +10,7 @@ export const Overview = () => (
     <header class="heading">
       <h1>All applications</h1>
     </header>
-    <Loaded look={useApplications()} doing="Finding the applications">
+    <Loaded query={useApplications()} doing="Finding the applications">
       {(names) =>
         names.length > 0 ? (
           names.map((name) => <Summary key={name} name={name} />)
@@ -28,17 +28,17 @@ export const Overview = () => (
 );
 
 function Summary({ name }: { name: string }) {
-  const look = useStatus(name, 5000);
-  const verdict = look.value && verdictOn(look.value);
+  const query = useStatus(name, 5000);
+  const health = query.value && healthOf(query.value);
   return (
     <section class="card summary" data-row>
       <header>
         <h2>
           <Link to={{ app: name }}>{name}</Link>
         </h2>
-        {verdict && <span class={`badge ${verdict.tone}`}>{verdict.text}</span>}
+        {health && <span class={`badge ${health.tone}`}>{health.text}</span>}
       </header>
-      <Loaded look={look} doing="Reading the ladder">
+      <Loaded query={query} doing="Reading the ladder">
         {(status) => <Ladder status={status} />}
       </Loaded>
     </section>

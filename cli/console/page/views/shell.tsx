@@ -17,7 +17,7 @@ export function Shell() {
   const main = useRef<HTMLElement>(null);
   const { app, message, handle, cursor } = route;
   const title = [message ?? handle, app, 'sqs-antidote'].filter(Boolean).join(' · ');
-  // What loading a new page would have done.
+  // A change of view loads no new page, so do here what the browser would have done.
   useEffect(() => {
     document.title = title;
     main.current?.focus({ preventScroll: true });

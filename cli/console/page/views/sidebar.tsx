@@ -1,13 +1,13 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { openDialog } from '../dialogs/dialog.tsx';
 import { ShortcutsDialog } from '../dialogs/shortcuts.tsx';
+import { healthOf } from '../parts/health.ts';
 import { Link } from '../parts/link.tsx';
 import { Button } from '../parts/small.tsx';
-import { verdictOn } from '../parts/verdict.ts';
-import { useLook, useSession, useStatus } from '../queries.ts';
+import { useQuery, useSession, useStatus } from '../queries.ts';
 import { figure } from '../words.ts';
 
-export const useApplications = () => useLook('applications', {}, 60_000);
+export const useApplications = () => useQuery('applications', {}, 60_000);
 
 export function Sidebar({ app }: { app: string | undefined }) {
   const session = useSession().value;
@@ -37,7 +37,7 @@ export function Sidebar({ app }: { app: string | undefined }) {
       </nav>
       <footer>
         <Theme />
-        <Button look="quiet" shortcut="?" onClick={() => openDialog(<ShortcutsDialog />)}>
+        <Button variant="quiet" shortcut="?" onClick={() => openDialog(<ShortcutsDialog />)}>
           Shortcuts
         </Button>
       </footer>
@@ -47,10 +47,10 @@ export function Sidebar({ app }: { app: string | undefined }) {
 
 function Entry({ name, current }: { name: string; current: boolean }) {
   const { value: status, error } = useStatus(name, 15_000);
-  const verdict = status && !error ? verdictOn(status) : undefined;
+  const health = status && !error ? healthOf(status) : undefined;
   return (
-    <Link to={{ app: name }} aria-current={current} title={error?.message ?? verdict?.text}>
-      <i class={`dot ${verdict?.tone ?? 'plain'}`} />
+    <Link to={{ app: name }} aria-current={current} title={error?.message ?? health?.text}>
+      <i class={`dot ${health?.tone ?? 'plain'}`} />
       <span>{name}</span>
       {status?.on === false && <b class="badge bad">Off</b>}
       {status && status.dead > 0 && <b class="badge bad">{figure(status.dead)}</b>}
@@ -67,7 +67,7 @@ function Theme() {
     localStorage.setItem('theme', theme);
   }, [theme]);
   return (
-    <Button look="quiet" onClick={() => setTheme(THEMES[THEMES.indexOf(theme) + 1] ?? 'auto')}>
+    <Button variant="quiet" onClick={() => setTheme(THEMES[THEMES.indexOf(theme) + 1] ?? 'auto')}>
       Theme: {theme}
     </Button>
   );

@@ -3,14 +3,14 @@ import { counted } from '../words.ts';
 import type { IconName } from './icon.tsx';
 import type { Tone } from './small.tsx';
 
-export interface Verdict {
+export interface Health {
   readonly tone: Tone;
   readonly icon: IconName;
   readonly text: string;
 }
 
-/** The one thing to know about an application, the worst first. */
-export function verdictOn({ on, dead, healthy, oldestWaitMs, warnings }: Status): Verdict {
+/** An application's health in a few words. The worst problem wins. */
+export function healthOf({ on, dead, healthy, oldestWaitMs, warnings }: Status): Health {
   if (warnings.some(({ code }) => code === 'player-cannot-start'))
     return { tone: 'bad', icon: 'alert', text: 'The player cannot start' };
   if (!on) return { tone: 'bad', icon: 'pause', text: 'The queue is off' };
