@@ -6,7 +6,7 @@ const commands = () => import('../verbs/commands.ts');
 
 export function addCommands(program: Command): void {
   addVerb(program, 'replay <app>', {
-    does: 'move messages to the input queue, with a fresh budget',
+    does: 'move messages to the input queue, with all their attempts again',
     examples: ['replay Bank order-1042', 'replay Bank --cause 3f9a1c07 --limit 10', 'replay Bank --all --rate 50'],
     shares: [withSelection, withPace],
     load: async () => (await commands()).replay,

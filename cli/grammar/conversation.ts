@@ -18,7 +18,7 @@ export function addConversation(program: Command): void {
   }).option('--ended', 'list ended ones instead');
 
   addVerb(parent, 'show <app> <handle>', {
-    does: 'show its state and its line',
+    does: 'show its state and its unfinished messages',
     examples: ['conversation show Shop order-7'],
     load: async () => (await conversation()).show,
   }).option('--limit <n>', 'how many of its messages to show (default: 25)', count);

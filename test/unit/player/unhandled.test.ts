@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 
 // As on nodejs24.x, the runtime has no listener of its own. The other listener stands for an error tracker's.
 const program = (mistake) => `
-  import { invoke } from '../functions/lambda.ts';
+  import { invoke } from './functions/lambda.ts';
   process.on('unhandledRejection', () => {}).on('uncaughtException', () => {});
   const monitor = { log: (_level, _text, { error }) => console.log(error.message) };
   await invoke({ monitor }, { getRemainingTimeInMillis: () => 60000 }, async () => {
