@@ -58,7 +58,7 @@ async function putAlone(client: DynamoDBClient, put: Put): Promise<CommitResult>
   }
 }
 
-function transactItemOf(action: Action, TableName: string): TransactWriteItem {
+export function transactItemOf(action: Action, TableName: string): TransactWriteItem {
   switch (action.type) {
     case 'put': {
       const condition = action.expect === undefined ? undefined : conditionOf(action.expect);

@@ -75,10 +75,11 @@ export class VirtualClock implements Clock {
   }
 
   /**
-   * For work that may do real I/O, which would otherwise always lose the race with its virtual timeout. Until it
-   * settles, the clock runs no faster than real time. After `patienceMs` of real time it is taken to hang.
+   * For work that may do real I/O, which would otherwise always lose the race with its virtual timeout. Until the
+   * returned function is called, the clock runs no faster than real time. After `patienceMs` the work is taken to hang.
    */
-  holdFor<T>(work: Promise<T>, patienceMs = 2 * SECOND): Promise<T> {
+  hold(patienceMs = 2 * SECOND): () => void {
+    if (patienceMs === 0) return () => {};
     let held = true;
     const release = () => {
       if (held) this.#holds--;
@@ -88,8 +89,7 @@ export class VirtualClock implements Clock {
     };
     const patience = setTimeout(release, patienceMs);
     this.#holds++;
-    work.then(release, release);
-    return work;
+    return release;
   }
 
   async #settle(end: number): Promise<void> {

@@ -23,6 +23,11 @@ export class MemoryMappings implements Mappings {
     return this.#clock.now() < mapping.from ? mapping.was : mapping.on;
   }
 
+  /** Whether every mapping has finished becoming enabled, or disabled. */
+  allAre(enabled: boolean): boolean {
+    return [...this.#mappings.values()].every(({ on, from }) => on === enabled && from <= this.#clock.now());
+  }
+
   async list(): ReturnType<Mappings['list']> {
     return [...this.#mappings].map(([id, { on, from }]) => {
       if (this.#clock.now() < from) return { id, state: 'changing' };

@@ -30,7 +30,12 @@ export class MemoryQueue {
   readonly #messages = new Map<string, QueuedMessage>();
   /** When each deduplication id was first sent. */
   readonly #sentAt = new Map<string, number>();
+  /** By group, the ids of the messages that have been received and not yet deleted. */
+  readonly #received = new Map<string, Set<string>>();
   #sequence = 0;
+  /** The earliest time at which a message can be received, if it is known. A test of thousands asks at every step. */
+  #firstAvailableAt: number | undefined;
+  lastSent: Origin | undefined;
 
   constructor(name: string, clock: Clock, newId: () => string) {
     this.#fifo = name.endsWith('.fifo');
@@ -59,69 +64,91 @@ export class MemoryQueue {
     const sequence = fifo && `1${String(++this.#sequence).padStart(19, '0')}`;
     const origin = { sqsMessageId: this.#newId(), sender, sentAt: Math.floor(now), sequence };
     const visibleAt = now + inWholeSeconds(delayMs);
-    this.#put({ payload: copyOf(payload), origin, group: fifo?.group, visibleAt, receiveCount: 0 });
+    const message = { payload: copyOf(payload), origin, group: fifo?.group, visibleAt, receiveCount: 0 };
+    this.#messages.set(origin.sqsMessageId, message);
+    this.lastSent = origin;
+    this.#firstAvailableAt &&= Math.min(this.#firstAvailableAt, this.#availableAt(message));
   }
 
   /** All that has not expired, oldest first. */
   messages(): QueuedMessage[] {
-    const oldest = this.#clock.now() - SQS.maxRetentionMs;
-    for (const [id, { origin }] of this.#messages) {
-      if (origin.sentAt > oldest) break;
-      this.#messages.delete(id);
-    }
+    this.#expire();
     return [...this.#messages.values()];
   }
 
   receive(hideForMs: number, max: number): QueuedMessage[] {
+    this.#expire();
     const now = this.#clock.now();
-    const messages = this.messages();
-    const availableAt = availability(messages);
-    const received: QueuedMessage[] = [];
-    for (const message of messages) {
-      if (received.length >= max) break;
-      if (availableAt(message) > now) continue;
-      const hidden = { ...message, visibleAt: now + inWholeSeconds(hideForMs), receiveCount: message.receiveCount + 1 };
-      this.#put(hidden);
-      received.push({ ...hidden, payload: copyOf(hidden.payload) });
+    const available: QueuedMessage[] = [];
+    for (const message of this.#messages.values()) {
+      if (this.#availableAt(message) <= now && available.push(message) === max) break;
     }
-    return received;
+    return available.map((message) => {
+      const hidden = { ...message, visibleAt: now + inWholeSeconds(hideForMs), receiveCount: message.receiveCount + 1 };
+      const { group, origin } = hidden;
+      if (group !== undefined)
+        this.#received.set(group, (this.#received.get(group) ?? new Set<string>()).add(origin.sqsMessageId));
+      this.#replace(hidden);
+      return { ...hidden, payload: copyOf(hidden.payload) };
+    });
   }
 
   nextVisibleAt(): number | undefined {
-    const messages = this.messages();
-    if (messages.length === 0) return undefined;
-    const availableAt = availability(messages);
-    const earliest = messages.reduce((at, message) => Math.min(at, availableAt(message)), Infinity);
-    return Math.max(earliest, this.#clock.now());
+    if (this.#messages.size === 0) return undefined;
+    this.#expire();
+    const now = this.#clock.now();
+    if (this.#firstAvailableAt === undefined) {
+      let first = Infinity;
+      for (const message of this.#messages.values()) {
+        first = Math.min(first, this.#availableAt(message));
+        if (first <= now) break;
+      }
+      this.#firstAvailableAt = first;
+    }
+    return this.#messages.size === 0 ? undefined : Math.max(this.#firstAvailableAt, now);
   }
 
   delete(receipt: string): void {
     const message = this.#holderOf(receipt);
-    if (message) this.#messages.delete(message.origin.sqsMessageId);
+    if (message) this.#remove(message);
   }
 
   reveal(receipt: string, afterMs: number): void {
     const message = this.#holderOf(receipt);
-    if (message) this.#put({ ...message, visibleAt: this.#clock.now() + afterMs });
+    if (message) this.#replace({ ...message, visibleAt: this.#clock.now() + inWholeSeconds(afterMs) });
   }
 
-  #put(message: QueuedMessage): void {
+  /** In a group, no message can be received while any is in flight. */
+  #availableAt({ group, visibleAt }: QueuedMessage): number {
+    let at = visibleAt;
+    if (group === undefined) return at;
+    for (const id of this.#received.get(group) ?? []) at = Math.max(at, this.#messages.get(id)?.visibleAt ?? at);
+    return at;
+  }
+
+  #expire(): void {
+    const oldest = this.#clock.now() - SQS.maxRetentionMs;
+    for (const message of this.#messages.values()) {
+      if (message.origin.sentAt > oldest) break;
+      this.#remove(message);
+    }
+  }
+
+  #replace(message: QueuedMessage): void {
     this.#messages.set(message.origin.sqsMessageId, message);
+    this.#firstAvailableAt = undefined;
+  }
+
+  #remove({ origin, group = '' }: QueuedMessage): void {
+    this.#messages.delete(origin.sqsMessageId);
+    this.#received.get(group)?.delete(origin.sqsMessageId);
+    this.#firstAvailableAt = undefined;
   }
 
   #holderOf(receipt: string): QueuedMessage | undefined {
     const message = this.#messages.get(receipt.slice(receipt.indexOf(' ') + 1));
     return message && receiptOf(message) === receipt ? message : undefined;
   }
-}
-
-/** When a message can be received. In a group, none can while any is in flight. */
-function availability(messages: readonly QueuedMessage[]): (message: QueuedMessage) => number {
-  const groups = new Map<string | undefined, number>();
-  for (const { group, visibleAt } of messages) {
-    if (group !== undefined) groups.set(group, Math.max(visibleAt, groups.get(group) ?? visibleAt));
-  }
-  return ({ group, visibleAt }) => groups.get(group) ?? visibleAt;
 }
 
 function copyOf({ body, attributes }: Payload): Payload {

@@ -1,3 +1,4 @@
+import type { Origin } from '../core/message/message.ts';
 import { sizeOf } from '../core/message/message.ts';
 import { SQS } from '../core/model/limits.ts';
 import { HOUR, queueName, type RungOrDead, type Settings } from '../core/model/settings.ts';
@@ -15,6 +16,7 @@ export class MemoryQueues implements Queues {
   readonly #clock: Clock;
   /** By URL. */
   readonly #queues = new Map<string, MemoryQueue>();
+  readonly #ownUrls: Partial<Record<RungOrDead, string>> = {};
   #sent = 0;
 
   constructor(settings: Settings, clock: Clock) {
@@ -50,6 +52,11 @@ export class MemoryQueues implements Queues {
   /** All that a queue holds, hidden or not, oldest first. */
   messages(queue: Queue): QueuedMessage[] {
     return this.#find(queue)?.messages() ?? [];
+  }
+
+  /** The last message that a queue accepted. */
+  lastSent(queue: Queue): Origin | undefined {
+    return this.#find(queue)?.lastSent;
   }
 
   /** The first moment from now on at which `receive` has something, unless the queue is empty or gone. */
@@ -108,7 +115,9 @@ export class MemoryQueues implements Queues {
   }
 
   #find(queue: Queue): MemoryQueue | undefined {
-    return this.#queues.get(this.urlOf(queue));
+    if (typeof queue === 'object') return this.#queues.get(queue.url);
+    this.#ownUrls[queue] ??= this.urlOf(queue);
+    return this.#queues.get(this.#ownUrls[queue]);
   }
 
   #existing(queue: Queue): MemoryQueue {

@@ -3,21 +3,25 @@ import { type AttributeValues, attributesFrom, type Payload } from '../core/mess
 import { InvalidInputError } from '../core/model/errors.ts';
 import type { Announcement, Detail, DetailType, EventError } from '../core/model/events.ts';
 import type { MessageItem } from '../core/model/items.ts';
-import { timeoutsWithin } from '../core/model/settings.ts';
 import { keys } from '../core/table/keys.ts';
 import type { Write } from '../core/table/writes.ts';
+import { sleep } from '../engine/retries.ts';
 import { type MemoryPorts, memoryPorts } from '../memory/ports.ts';
 import type { Judge } from '../memory/store.ts';
 import { type Operator, operatorOver } from '../operator/operator.ts';
 import type { ExceptionClassOptions } from '../player/api/exception-class.ts';
 import type { PlayerOptions } from '../player/api/options.ts';
 import type { Transaction } from '../player/api/transaction.ts';
-import { exceptionClassesFrom, playExceptionClass } from '../player/exception-class.ts';
+import { exceptionClassesFrom } from '../player/exception-class.ts';
 import { handlersFrom } from '../player/handlers.ts';
 import type { Clock, CompensationRequest } from '../ports.ts';
 import { Lambdas } from './lambdas.ts';
+import { withLatency } from './latency.ts';
+import { never, Process, portsOver } from './process.ts';
 import { settingsFor, type TestSettings } from './settings.ts';
-import { watched } from './watch.ts';
+import type { Usage } from './usage.ts';
+import { UsageMeter } from './usage.ts';
+import { UserCall, watched } from './user-code.ts';
 import { World } from './world.ts';
 
 export interface TestApplicationOptions extends TestSettings {
@@ -32,13 +36,20 @@ export interface TestApplicationOptions extends TestSettings {
   /** @default 10 */
   readonly batchSize?: number;
   /**
+   * How many invocations at a time take messages from the input queue.
+   * @default as many as there are batches
+   */
+  readonly pollers?: number;
+  /** Makes each call take 5 ms and each transaction 15 ms, and cancels one that overlaps another on an item. */
+  readonly latency?: boolean;
+  /**
    * How long a handler may wait for something real before the clock jumps to its timeout.
    * @default 2000
    */
   readonly patienceMs?: number;
 }
 
-/** One run of a handler, charged or not. */
+/** One run of a handler, counted or not. */
 export interface Attempt {
   readonly id: string;
   readonly attempt: number;
@@ -59,31 +70,48 @@ export class TestApplication {
   readonly #world: World;
   readonly #startedAt: number;
   readonly #connections: Record<string, string> = {};
+  readonly #meter = new UsageMeter();
   readonly #runs = new Map<Transaction, number>();
 
   constructor(options: TestApplicationOptions) {
-    const { player, exceptionClass, judge, connectTo, patienceMs, batchSize = 10 } = options;
+    const {
+      player,
+      exceptionClass,
+      judge,
+      connectTo,
+      patienceMs,
+      batchSize = 10,
+      pollers = Infinity,
+      latency = false,
+    } = options;
     const settings = { ...settingsFor(options, exceptionClass !== undefined), connections: this.#connections };
     this.#world = connectTo ? connectTo.#world : new World();
     const { clock, applications } = this.#world;
     this.#startedAt = clock.now();
 
-    const classes = exceptionClassesFrom(watched(optionsOf(exceptionClass ?? {}), { clock, patienceMs }));
-    const { timeoutMs = 0 } = settings.exceptionClass ?? {};
-    const invoke = (request: CompensationRequest) =>
-      playExceptionClass({ ...this.ports, settings: { ...settings, ...timeoutsWithin(timeoutMs) } }, classes, request, {
-        deadline: clock.now() + timeoutMs,
-      });
+    const invoke = (request: CompensationRequest) => lambdas.invokeExceptionClass(request);
     this.ports = memoryPorts(settings, { clock, judge, seed: applications.length + 1, exceptionClass: { invoke } });
 
+    const network = latency ? withLatency(this.ports, this.#meter.network) : this.#meter.network;
     const onTransaction = (tx: Transaction) => this.#runs.has(tx) || this.#runs.set(tx, this.elapsedMs);
-    const handlers = handlersFrom(watched(optionsOf(player), { clock, patienceMs, onTransaction }));
-    applications.push(new Lambdas(this.ports, handlers, batchSize));
+    const [playerOptions, classOptions] = [optionsOf(player), optionsOf(exceptionClass ?? {})];
+    // As on Lambda, options that cannot work fail at once.
+    handlersFrom(playerOptions);
+    exceptionClassesFrom(classOptions);
+    const lambdas: Lambdas = new Lambdas(this.ports, {
+      newProcess: () => new Process(this.ports, network),
+      handlersIn: (process) => handlersFrom(watched(playerOptions, { process, clock, patienceMs, onTransaction })),
+      exceptionClassesIn: (process) => exceptionClassesFrom(watched(classOptions, { process, clock, patienceMs })),
+      pollers: (rung) => (rung === 'input' ? pollers : Infinity),
+      batchSize,
+      latency,
+    });
+    applications.push(lambdas);
 
     // A test awaits these directly, with nobody moving the clock meanwhile.
     const outside = { ...this.ports, clock: withoutWaits(clock) };
     this.client = clientOver(outside, async () => this.ports.queues.urlOf('input'));
-    this.operator = operatorOver(async () => outside, 'test');
+    this.operator = operatorOver(async () => portsOver(outside, this.#meter.network), 'test');
     if (connectTo) {
       this.#connect(connectTo);
       connectTo.#connect(this);
@@ -101,7 +129,7 @@ export class TestApplication {
       { payload: { body, attributes: attributesFrom(options.attributes) }, fifo },
     ]);
     if (result && result.status !== 'sent') throw new InvalidInputError(result.reason.message);
-    return queues.messages('input').at(-1)?.origin.sqsMessageId ?? '';
+    return queues.lastSent('input')?.sqsMessageId ?? '';
   }
 
   /** Runs until every message has ended, is dead, or waits for somebody. */
@@ -112,6 +140,23 @@ export class TestApplication {
   /** Runs all that is due within so many virtual milliseconds. */
   advance(ms: number): Promise<void> {
     return this.#world.advance(ms);
+  }
+
+  /** Waits in virtual time. In a handler, it stands for work that takes so long. */
+  sleep(ms: number): Promise<void> {
+    return UserCall.current?.sleep(ms) ?? sleep(this.#world.clock, ms);
+  }
+
+  /** In a handler or hook, ends its process, with every handler that runs beside it. It never resolves. */
+  crash(): Promise<never> {
+    const call = UserCall.current;
+    if (!call) throw new InvalidInputError('crash() ends the process of a handler, so call it from one.');
+    call.process.die();
+    return never();
+  }
+
+  get usage(): Usage {
+    return this.#meter.usage;
   }
 
   get elapsedMs(): number {

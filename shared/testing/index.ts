@@ -7,3 +7,4 @@ export type { Attempt, TestApplication, TestApplicationOptions } from './applica
 export function testApplication(options: TestApplicationOptions): TestApplication {
   return new TestApplication(options);
 }
+export type { Usage } from './usage.ts';

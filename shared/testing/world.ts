@@ -8,7 +8,7 @@ const LONGEST_SETTLE_MS = 365 * DAY;
 export class World {
   readonly clock = new VirtualClock();
   readonly applications: Lambdas[] = [];
-  readonly #running = new Set<Promise<void>>();
+  readonly #running = new Set<Promise<unknown>>();
   #failure: { error: unknown } | undefined;
 
   async settle(): Promise<void> {
@@ -46,7 +46,7 @@ export class World {
     cancel();
   }
 
-  #track(invocation: Promise<void>): void {
+  #track(invocation: Promise<unknown>): void {
     this.#running.add(invocation);
     invocation
       .catch((error: unknown) => {

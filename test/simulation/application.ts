@@ -21,8 +21,11 @@ export function codeIn(process, sim) {
 
   async function act(name, behaviour) {
     process.running.add(name);
-    await sleep(process.ports.clock, behaviour === 'slow' ? 3000 : Math.floor(sim.random() * 20));
-    if (behaviour === 'crash') await process.die();
+    await sleep(
+      process.ports.clock,
+      behaviour === 'slow' ? 3000 : schedule.crowded ? 20 : Math.floor(sim.random() * 20),
+    );
+    if (behaviour === 'crash') await process.crash();
     // It wakes after its timeout and tries to go on, as a real one would.
     if (behaviour === 'hang') await sleep(process.ports.clock, sim.world.settings.handlerTimeoutMs + 2000);
     process.running.delete(name);
@@ -34,7 +37,12 @@ export function codeIn(process, sim) {
     const name = nameIn(message.body);
     const spec = sim.specs.get(name);
     const behaviour = sim.healed ? 'ok' : behaviourOf(spec);
-    oracle.sawRun({ name, message, behaviour, attempt: outcome === 'committed' ? tx.attempt : undefined });
+    const ended = oracle.sawRun({
+      name,
+      message,
+      behaviour,
+      attempt: outcome === 'committed' ? tx.attempt : undefined,
+    });
 
     const before = schedule.fifo ? (tx.conversation.state ?? []) : undefined;
     if (before) tx.conversation.state = [...before, name];
@@ -45,7 +53,7 @@ export function codeIn(process, sim) {
       tx.send(`${name}/${index} ${kind === 'large' ? PADDING : ''}`, { to });
     }
     tx.write(entry({ name, outcome, behaviour, before }));
-    await act(name, behaviour);
+    await act(name, behaviour).finally(ended);
   }
 
   async function beforeMove(message) {

@@ -18,7 +18,7 @@ const schedule = (messages, more = {}) => ({
   players: 1,
   concurrency: 10,
   messages,
-  orders: [],
+  commands: [],
   ...more,
   faults: { skewMs: 0, ...more.faults },
 });

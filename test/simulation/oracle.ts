@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { headerOf } from '../../shared/core/message/wire.ts';
 import { lateQueueOf, nameIn, sinkOf } from './application.ts';
+import { LoadOracle } from './load-oracle.ts';
+import { promise } from './promise.ts';
 
 const EVENT_FOR = {
   aborted: 'Transaction Aborted',
@@ -10,8 +12,6 @@ const EVENT_FOR = {
   discarded: 'Message Discarded',
 };
 
-const promise = (number, holds, what) => holds || assert.fail(`Promise ${number} is broken: ${what}`);
-
 /** Watches a simulation from outside, and judges it by the promises. It shares no rule with the core. */
 export class Oracle {
   /** In the order that they were sent. */
@@ -20,6 +20,8 @@ export class Oracle {
   /** How often each kind of thing happened, so that a test can see that the schedules reach it. */
   seen = {};
   #sim;
+  #load;
+  #lastError;
   #byName = new Map();
   #byId = new Map();
   #edits = new Set();
@@ -31,11 +33,12 @@ export class Oracle {
 
   constructor(sim) {
     this.#sim = sim;
+    this.#load = new LoadOracle(sim.world.clock);
     sim.world.store.onCommit((actions) => this.#sawCommit(actions));
   }
 
   sawSend(sent) {
-    const message = { ...sent, order: this.messages.length, runs: [], history: [], ladder: this.#ladderFrom('input') };
+    const message = { ...sent, index: this.messages.length, runs: [], history: [], ladder: this.#ladderFrom('input') };
     this.messages.push(message);
     this.#byName.set(sent.name, message);
     this.#byId.set(sent.id, message);
@@ -55,14 +58,20 @@ export class Oracle {
       (message.body === sent.payload.body || this.#edits.has(message.body)) &&
       JSON.stringify(message.attributes) === JSON.stringify(sent.payload.attributes);
     if (!isWhole || message.sender !== sent.sender || message.id !== sent.id) sent.damaged = true;
+    return this.#load.sawRun(sent, message.body, attempt);
   }
 
   sawDeath() {
     this.#disturbed = true;
   }
 
+  sawMetrics({ InternalErrors }) {
+    if (InternalErrors) this.violation ??= new Error(`Our own code threw: ${JSON.stringify(this.#lastError)}`);
+  }
+
   /** Faults make calls fail, but none takes a payload away. */
   sawError(error) {
+    this.#lastError = error;
     if (/payload/.test(error?.message)) this.violation ??= new Error(`Promise 7 is broken: ${error.message}`);
   }
 
@@ -75,7 +84,7 @@ export class Oracle {
       for (const item of items) {
         if (item.type === 'switch') this.queueOn = item.on;
         if (!this.queueOn) this.#disturbed = true;
-        if (item.nudges) this.#sawNudge(item);
+        if (item.nudges) this.#sawSupervisor(item);
         if (item.history && this.#byId.has(item.id)) this.#sawRecord(this.#byId.get(item.id), item);
       }
     } catch (error) {
@@ -84,7 +93,7 @@ export class Oracle {
   }
 
   /** The supervisor makes up for a lost wake-up, but minutes late. */
-  #sawNudge({ type, id, handle }) {
+  #sawSupervisor({ type, id, handle }) {
     const { faults, fifo, retry } = this.#sim.schedule;
     const hasNoTimer = fifo && retry.queues.length === 0;
     assert.ok(!faults.calm || hasNoTimer || this.#disturbed, `The ${type} ${id ?? handle} was left to the supervisor`);
@@ -104,7 +113,7 @@ export class Oracle {
     promise(2, !message.outcome, `${name} was ${outcome} after being ${message.outcome}`);
     promise(2, behaviour === 'ok' || behaviour === 'slow', `${name} committed an attempt that did "${behaviour}"`);
     promise(2, !message.discarded, `${name} committed after it was discarded`);
-    if (outcome === 'committed') this.#checkTurn(message);
+    if (outcome === 'committed') this.#checkAttemptIsDue(message);
     else promise(4, message.ladder.over, `${name} was compensated with attempts to spare`);
     message.outcome = outcome;
     this.#count(outcome);
@@ -113,8 +122,8 @@ export class Oracle {
     const conversation = this.#conversation(message.group);
     promise(2, String(before) === String(conversation.state), `${name} saw [${before}], not [${conversation.state}]`);
     promise(5, !conversation.isEnded, `${name} committed in a conversation that had ended`);
-    const inLine = (other) => other.group === message.group && !other.outcome && !other.wasDiscarded;
-    const skipped = this.messages.slice(0, message.order).find(inLine);
+    const isUnfinished = (other) => other.group === message.group && !other.outcome && !other.wasDiscarded;
+    const skipped = this.messages.slice(0, message.index).find(isUnfinished);
     promise(5, !skipped || message.wasDiscarded, `${name} overtook ${skipped?.name}`);
     conversation.state = [...conversation.state, name];
     conversation.played.push(message);
@@ -145,39 +154,40 @@ export class Oracle {
   #sawHistory(message, entry) {
     const { name, group } = message;
     this.#count(entry.type);
+    this.#load.sawHistory(message, entry);
     if (entry.type === 'aborted') this.#sawAbort(message, entry);
     if (entry.type === 'moved' && entry.by)
       Object.assign(message, { ladder: this.#ladderFrom(entry.to), discarded: false });
     if (entry.type === 'died' && entry.kind !== 'hook-failed') promise(4, message.ladder.over, `${name} died early`);
     if (entry.type === 'discarded') {
-      const wasOrdered = message.mayBeDiscarded || (group && this.#conversation(group).ends > 0);
-      promise(1, wasOrdered, `${name} was discarded on nobody's order`);
+      const wasAskedFor = message.mayBeDiscarded || (group && this.#conversation(group).ends > 0);
+      promise(1, wasAskedFor, `${name} was discarded on nobody's command`);
       Object.assign(message, { discarded: true, wasDiscarded: true });
     }
   }
 
   #sawAbort(message, { attempt, queue, error }) {
     const { name, ladder, claim } = message;
-    promise(2, !message.outcome, `${name} was charged after being ${message.outcome}`);
+    promise(2, !message.outcome, `${name} was counted after being ${message.outcome}`);
     if (error.name === 'ProcessCrashed') {
       const { dead, cutOff, runningAtDeath = [] } = claim?.process ?? {};
       // The stated limit: a claim that an outage keeps anybody from giving back cannot be told from a crash.
-      promise(3, dead || cutOff, `${name} was charged with a crash that did not happen`);
+      promise(3, dead || cutOff, `${name} was counted with a crash that did not happen`);
       promise(
         3,
         runningAtDeath.every((other) => other === name),
         `${name} paid for a crash beside ${runningAtDeath}`,
       );
-      this.#count('charged crash');
+      this.#count('counted crash');
     } else {
       const guilty = message.runs.findIndex(
         (run) => run.attempt === attempt && !['ok', 'slow'].includes(run.behaviour),
       );
-      promise(3, guilty >= 0, `${name} was charged attempt ${attempt} for ${error.name}: ${error.message}`);
+      promise(3, guilty >= 0, `${name} was counted attempt ${attempt} for ${error.name}: ${error.message}`);
       message.runs.splice(guilty, 1);
     }
 
-    this.#checkTurn(message);
+    this.#checkAttemptIsDue(message);
     const step = ladder.steps.shift();
     if (!this.#sim.schedule.disableQueue)
       promise(4, step?.queue === queue, `${name} was attempted on ${queue}, not ${step?.queue}`);
@@ -186,7 +196,7 @@ export class Oracle {
       this.#sim.world.clock.now() + (this.#sim.schedule.disableQueue ? 0 : (ladder.steps[0]?.delayMs ?? 0));
   }
 
-  #checkTurn({ name, ladder }) {
+  #checkAttemptIsDue({ name, ladder }) {
     // The wait was counted from the decision, and its commit may have needed a few tries.
     const slackMs = 2 * this.#sim.schedule.faults.skewMs + 4000;
     promise(4, !ladder.over, `${name} got an extra attempt`);
@@ -198,7 +208,7 @@ export class Oracle {
     const { inputAttempts, attemptsPerQueue, retryQueues } = this.#sim.world.settings.ladder;
     const steps = [
       ...Array(inputAttempts).fill({ queue: 'input', delayMs: 0 }),
-      ...retryQueues.flatMap((tier) => Array(attemptsPerQueue).fill(tier)),
+      ...retryQueues.flatMap((queue) => Array(attemptsPerQueue).fill(queue)),
     ];
     return { steps: steps.slice(steps.findIndex(({ queue }) => queue === rung)), notBefore: 0, over: false };
   }
@@ -233,6 +243,7 @@ export class Oracle {
       this.#checkAnnounced(message);
     }
     const { schedule } = this.#sim;
+    if (schedule.faults.calm && !this.#disturbed) this.#load.check(schedule);
     this.#checkSends(sinkOf(schedule), ['sink', 'large']);
     this.#checkSends(
       lateQueueOf(schedule),
@@ -295,7 +306,7 @@ export class Oracle {
 
     const { dead, held, parked } = await store.counts();
     assert.deepEqual({ dead, held, parked }, { dead: 0, held: 0, parked: 0 }, 'The running totals are wrong');
-    assert.equal(items.filter(({ type }) => type === 'backlog-entry').length, 0, 'A slot is left over');
+    assert.equal(items.filter(({ type }) => type === 'backlog-entry').length, 0, 'A backlog entry is left over');
     assert.equal(items.filter(({ destination }) => destination).length, 0, 'An outgoing message is still waiting');
     assert.equal(queues.messages('input').length, 0, 'The input queue is not empty');
     const refs = items.flatMap(({ type, payload, original }) => (type === 'record' ? [payload, original] : []));

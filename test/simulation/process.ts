@@ -1,100 +1,68 @@
 import { addressOf, keyOf } from '../../shared/core/table/keys.ts';
 import { sleep } from '../../shared/engine/retries.ts';
-
-const never = () => new Promise(() => {});
-
-const CALLS = {
-  store: ['get', 'commit', 'backlog', 'byStatus', 'overdue', 'scanShards', 'counts'],
-  blobs: ['put', 'get', 'delete'],
-  queues: ['send', 'receive', 'delete', 'reveal', 'depth'],
-  bus: ['publish'],
-  player: ['probe'],
-  mappings: ['list', 'setEnabled'],
-  exceptionClass: ['invoke'],
-};
+import { never, Process } from '../../shared/testing/process.ts';
 
 /** One process, which sees the world through an unreliable network and a clock of its own, and can die at any await. */
-export class SimulatedProcess {
-  dead = false;
+export class SimulatedProcess extends Process {
   /** The names of the messages whose code is running. */
   running = new Set();
   /** Whether its last call to the table failed. */
   cutOff = false;
   #sim;
-  #onDeath = resolvers();
 
   constructor(sim) {
     const { world, schedule } = sim;
-    const skewMs = Math.round((2 * sim.random() - 1) * schedule.faults.skewMs);
-    this.#sim = sim;
-    this.ports = {
-      ...world,
-      monitor: { log: (_level, _text, { error }) => sim.oracle.sawError(error), metrics() {} },
-      clock: {
-        now: () => world.clock.now() + skewMs,
-        busyMs: () => world.clock.busyMs(),
-        after: (ms, callback) => world.clock.after(ms, () => this.dead || callback()),
-      },
+    const monitor = {
+      log: (_level, _text, { error }) => sim.oracle.sawError(error),
+      metrics: (values) => sim.oracle.sawMetrics(values),
     };
-    for (const [port, methods] of Object.entries(CALLS)) {
-      this.ports[port] = {};
-      for (const method of methods) this.ports[port][method] = (...args) => this.#call(port, method, args);
-    }
+    super(
+      { ...world, monitor },
+      (call) => this.#call(call),
+      Math.round((2 * sim.random() - 1) * schedule.faults.skewMs),
+    );
+    this.#sim = sim;
+    this.onDeath(() => {
+      this.runningAtDeath = [...this.running];
+      sim.oracle.sawDeath();
+    });
   }
 
-  /** Resolves to what the work returned, or to nothing if the process died or ran out of time first. */
-  async run(timeoutMs, work) {
-    const cancel = this.#sim.world.clock.after(timeoutMs, () => this.die());
-    const invocation = { deadline: this.ports.clock.now() + timeoutMs };
-    try {
-      return await Promise.race([work(invocation), this.#onDeath.promise]);
-    } finally {
-      cancel();
-    }
-  }
-
-  die() {
-    if (!this.dead) this.runningAtDeath = [...this.running];
-    this.dead = true;
-    this.#sim.oracle.sawDeath();
-    this.#onDeath.resolve();
+  crash() {
+    this.die();
     return never();
   }
 
-  async #call(port, method, args) {
+  async #call(call) {
     const sim = this.#sim;
-    const { clock } = sim.world;
-    if (this.dead) return never();
-    if (sim.rolls('crash')) return this.die();
+    const { port, method } = call;
+    if (sim.rolls('crash')) return this.crash();
 
     // A request that has left arrives even if its sender has died since.
-    await sleep(clock, 1 + Math.floor(sim.random() * 30));
     const fails = sim.isDown(port) || sim.rolls('failed');
-    sim.caller = this;
-    const answer = fails ? undefined : await this.#perform(port, method, args);
+    const answer = await sim.network({ ...call, perform: async () => (fails ? undefined : this.#perform(call)) });
     const lost = fails || sim.rolls('lostAnswer');
     if (port === 'store') this.cutOff = lost;
-    if (this.dead) return never();
-    if (sim.rolls('crash')) return this.die();
+    if (!this.dead && sim.rolls('crash')) return this.crash();
     if (lost) throw new Error(`${port}.${method} failed`);
     return answer;
   }
 
-  async #perform(port, method, args) {
+  async #perform({ port, method, args, perform }) {
     const sim = this.#sim;
-    const target = sim.world[port];
+    sim.caller = this;
     if (method === 'commit' && args[0].length > 1 && sim.rolls('failed')) {
       const busy = Math.floor(sim.random() * args[0].length);
-      const objection = { type: 'busy', reason: { name: 'TransactionConflict', message: 'busy' } };
-      return { status: 'cancelled', reasons: args[0].map((_, index) => (index === busy ? objection : undefined)) };
+      const reason = { type: 'busy', reason: { name: 'TransactionConflict', message: 'busy' } };
+      return { status: 'cancelled', reasons: args[0].map((_, index) => (index === busy ? reason : undefined)) };
     }
     if (port === 'store' && (method === 'get' || method === 'backlog') && sim.rolls('torn'))
-      return this.#readTorn(() => target[method](...args));
-    if (method !== 'send' && method !== 'publish') return target[method](...args);
+      return this.#readTorn(perform);
+    if (method !== 'send' && method !== 'publish') return perform();
 
     // Entries fail one by one, under HTTP 200.
     const failed = { status: 'failed', reason: { name: 'InternalError', message: 'try again' } };
-    const each = (entry) => (sim.rolls('failed') ? [failed] : target[method](...args.slice(0, -1), [entry]));
+    const each = (entry) => (sim.rolls('failed') ? [failed] : sim.world[port][method](...args.slice(0, -1), [entry]));
     return (await Promise.all(args.at(-1).map(each))).flat();
   }
 
@@ -108,12 +76,4 @@ export class SimulatedProcess {
     const addresses = [...new Set([...before.keys(), ...after.keys()])].sort();
     return addresses.flatMap((address) => (random() < 0.5 ? before : after).get(address) ?? []);
   }
-}
-
-function resolvers() {
-  const made = {};
-  made.promise = new Promise((resolve) => {
-    made.resolve = resolve;
-  });
-  return made;
 }

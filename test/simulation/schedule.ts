@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { seededChance } from '../../shared/memory/chance.ts';
 
 const weighted = (weights) =>
   fc.oneof(...Object.entries(weights).map(([value, weight]) => ({ weight, arbitrary: fc.constant(value) })));
@@ -23,9 +24,9 @@ const message = fc.record({
   sentAgainAfter: fc.option(time, { freq: 2, nil: undefined }),
 });
 
-const order = fc.record({
+const command = fc.record({
   at: time,
-  verb: fc.constantFrom('look', 'replay', 'move', 'discard', 'edit', 'end', 'reopen', 'disable', 'enable'),
+  verb: fc.constantFrom('show', 'replay', 'move', 'discard', 'edit', 'end', 'reopen', 'disable', 'enable'),
   target: fc.nat(7),
 });
 
@@ -67,6 +68,58 @@ export const schedules = fc.record({
   concurrency: fc.constantFrom(10, 1),
   messages: fc.array(message, { minLength: 1, maxLength: 6 }),
   lateQueueAt: fc.option(time, { freq: 2, nil: undefined }),
-  orders: fc.array(order, { maxLength: 3 }),
+  commands: fc.array(command, { maxLength: 3 }),
   faults: fc.oneof({ weight: 4, arbitrary: faults }, calm),
 });
+
+/** Each of a crowd's messages is drawn by its seed, since hundreds of them would take too long to shrink. */
+function crowdOf({ seed, count, perSecond, groups, failing, hot, crashing }) {
+  const { random } = seededChance(seed);
+  const pick = (choices) => choices[Math.floor(random() * choices.length)];
+  const failure = () => pick([['throw', 'ok'], ['throw', 'throw', 'throw', 'ok'], ['throw'], ['reject'], ['slow']]);
+  return Array.from({ length: count }, (_, index) => ({
+    at: Math.floor((index * 1000) / perSecond),
+    // Half of the messages are in one conversation.
+    group: random() < 0.5 ? 'G0' : `G${Math.floor(random() * groups)}`,
+    id: pick(['sqs', 'header']),
+    // The first message holds its conversation for long enough that a backlog builds up.
+    script:
+      index < 2 ? ['throw', 'throw', 'ok'] : random() < crashing ? ['crash'] : random() < failing ? failure() : ['ok'],
+    compensation: 'ok',
+    sends: random() < 0.05 ? ['sink'] : [],
+    touchesSharedItem: random() < hot,
+  }));
+}
+
+/** Hundreds of messages that arrive steadily, under the kit's load model and with no injected fault. */
+export const crowdedSchedules = fc
+  .record({
+    seed: fc.noShrink(fc.integer({ min: 1 })),
+    fifo: weighted({ yes: 3, no: 1 }).map((answer) => answer === 'yes'),
+    count: fc.integer({ min: 100, max: 400 }),
+    perSecond: fc.constantFrom(10, 24, 40),
+    groups: fc.constantFrom(1, 5, 50),
+    failing: fc.constantFrom(0, 0.01, 0.1),
+    hot: fc.constantFrom(0, 0, 0.2),
+    crashing: fc.constantFrom(0, 0, 0, 0.01),
+    exceptionClass: fc.boolean(),
+    players: fc.constantFrom(2, 5, 20),
+    concurrency: fc.constantFrom(10, 1),
+    commands: fc.array(
+      fc.record({
+        // About when the first backlog is released.
+        at: fc.integer({ min: 19_000, max: 26_000 }),
+        verb: fc.constantFrom('discard', 'discard', 'edit', 'edit', 'replay'),
+        target: fc.nat(400),
+      }),
+      { maxLength: 8 },
+    ),
+  })
+  .map((drawn) => ({
+    ...drawn,
+    crowded: true,
+    beforeMove: 'none',
+    retry: { queues: [0], inputAttempts: 2, attemptsPerQueue: 2 },
+    messages: crowdOf(drawn),
+    faults: { calm: true, skewMs: 0 },
+  }));

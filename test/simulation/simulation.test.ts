@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { schedules } from './schedule.ts';
 import { simulate } from './simulation.ts';
 
-test('400 schedules of faults, crashes and orders keep every promise', async () => {
+test('400 schedules of faults, crashes and commands keep every promise', async () => {
   const seen = new Set();
   const property = fc.asyncProperty(schedules, async (schedule) => {
     for (const what of Object.keys((await simulate(schedule)).seen)) seen.add(what);
@@ -13,7 +13,7 @@ test('400 schedules of faults, crashes and orders keep every promise', async () 
   // Schedules that never reached a rule would say nothing about it.
   expect([...seen].sort()).toEqual([
     'aborted',
-    'charged crash',
+    'counted crash',
     'committed',
     'compensated',
     'died',

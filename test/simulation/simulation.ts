@@ -11,19 +11,16 @@ import { applyCommand } from '../../shared/operator/commands.ts';
 import { endByCommand, reopenByCommand } from '../../shared/operator/conversations.ts';
 import { showMessage } from '../../shared/operator/messages.ts';
 import { disableQueue, enableQueue } from '../../shared/operator/queue.ts';
-import { playExceptionClass } from '../../shared/player/exception-class.ts';
-import { playBatch } from '../../shared/player/player.ts';
-import { supervise } from '../../shared/supervisor/supervisor.ts';
+import { withLatency } from '../../shared/testing/latency.ts';
 import { settingsFor } from '../../shared/testing/settings.ts';
-import { codeIn, judge, lateQueueOf, PADDING, sinkOf } from './application.ts';
+import { judge, lateQueueOf, PADDING, sinkOf } from './application.ts';
+import { UnreliableLambdas } from './lambdas.ts';
 import { Oracle } from './oracle.ts';
 import { SimulatedProcess } from './process.ts';
 
-const PLAYER_TIMEOUT_MS = 15_000;
-const VISIBILITY_MS = 30_000;
 const FAULTS_END_MS = 300_000;
 const DAY = 86_400_000;
-const MAX_STEPS = 200_000;
+const MAX_STEPS = 1_000_000;
 
 /** Plays one schedule to its end, and throws if a promise was broken on the way. */
 export async function simulate(schedule) {
@@ -37,9 +34,9 @@ export async function simulate(schedule) {
   return { seen: sim.oracle.seen, messages: sim.oracle.messages, crashPoints };
 }
 
-/** Looks again and again, so that some look meets a change half way. */
-async function lookAt(engine, id) {
-  for (let looks = 0; looks < 10; looks++) {
+/** Shows a message again and again, so that some query meets a change half way. */
+async function showOften(engine, id) {
+  for (let times = 0; times < 10; times++) {
     await showMessage(engine, id).catch((error) => {
       if (error.name !== 'UnknownMessageError') throw error;
     });
@@ -51,11 +48,9 @@ class Simulation {
   /** The process whose call is being served. */
   caller;
   specs = new Map();
-  #players = 0;
   /** Counts the moments at which a process could have died, so that a test can pick each in turn. */
   crashPoints = 0;
-  #supervisedAt = 0;
-  #eventsSeen = 0;
+  #lambdas;
   #failure;
 
   constructor(schedule) {
@@ -68,20 +63,30 @@ class Simulation {
       handlerTimeoutMs: 5000,
       retry: { ...retry, delaysMs: [20_000, 960_000] },
     };
-    const settings = { ...settingsFor(options, schedule.exceptionClass), commitReserveMs: 2000, indexShards: 1 };
-    const exceptionClass = { invoke: (request) => this.#invokeExceptionClass(request) };
+    const settings = {
+      ...settingsFor(options, schedule.exceptionClass),
+      playerTimeoutMs: 15_000,
+      commitReserveMs: 2000,
+      indexShards: 1,
+    };
+    const exceptionClass = { invoke: (request) => this.#lambdas.invokeExceptionClass(request) };
     this.schedule = schedule;
     this.random = seededChance(seed + 1).random;
-    this.world = memoryPorts(settings, { seed, judge, exceptionClass, pageSize: 3 });
+    this.world = memoryPorts(settings, { seed, judge, exceptionClass, pageSize: schedule.crowded ? 100 : 3 });
     this.world.queues.add(sinkOf(schedule));
     this.world.mappings.changeMs = seed % 2 ? 0 : 5000;
     this.startedAt = this.world.clock.now();
     this.oracle = new Oracle(this);
+    this.network = schedule.crowded
+      ? withLatency(this.world, ({ perform }) => perform())
+      : (call) => this.#afterAWhile(call);
+    this.#lambdas = new UnreliableLambdas(this);
 
     if (schedule.lateQueueAt !== undefined)
       this.world.clock.after(schedule.lateQueueAt, () => this.world.queues.add(lateQueueOf(schedule)));
     for (const [index, spec] of schedule.messages.entries()) this.#planSend(`m${index}`, spec);
-    for (const { at, verb, target } of schedule.orders) this.world.clock.after(at, () => this.#giveOrder(verb, target));
+    for (const { at, verb, target } of schedule.commands)
+      this.world.clock.after(at, () => this.#giveCommand(verb, target));
   }
 
   get #elapsed() {
@@ -104,10 +109,10 @@ class Simulation {
   async comeToRest() {
     const { clock } = this.world;
     for (let steps = 0; steps < MAX_STEPS; steps++) {
-      await clock.advance(0);
       if (this.#failure) throw this.#failure;
-      const workAt = this.#startWhatIsDue();
-      const nextAt = Math.min(workAt, clock.nextTimerAt ?? Infinity);
+      for (const invocation of this.#lambdas.start()) this.watch(invocation);
+      await clock.advance(0);
+      const nextAt = Math.min(this.#lambdas.nextWorkAt(false), clock.nextTimerAt ?? Infinity);
       // Anything further off is the end of a retention period, or the backoff of a queue that is off.
       if (nextAt > clock.now() + DAY) return;
       if (nextAt > clock.now()) await clock.advance(nextAt - clock.now());
@@ -141,7 +146,7 @@ class Simulation {
       void queues.send('input', [
         { payload, fifo: fifo ? { group: spec.group, deduplicationId: chance.token() } : undefined },
       ]);
-      return queues.messages('input').at(-1).origin;
+      return queues.lastSent('input');
     };
     this.specs.set(name, spec);
     clock.after(spec.at, () => {
@@ -157,17 +162,17 @@ class Simulation {
     });
   }
 
-  #giveOrder(verb, target) {
+  #giveCommand(verb, target) {
     const sent = this.oracle.messages[target % this.oracle.messages.length];
     if (!sent || (!sent.group && (verb === 'end' || verb === 'reopen'))) return;
     const by = 'operator';
     const onRecord = (rule) => (engine) => applyCommand(engine, sent.id, rule);
     const edited = () => ({ ...sent.payload, body: this.oracle.allowEdit(sent.payload.body) });
     const verbs = {
-      look: (engine) => lookAt(engine, sent.id),
+      show: (engine) => showOften(engine, sent.id),
       replay: onRecord((current, at) => move(current, 'input', by, at)),
       move: onRecord((current, at) => move(current, 0, by, at)),
-      discard: onRecord((current, at) => discardByCommand(current, { by, reason: 'ordered', erase: target > 5 }, at)),
+      discard: onRecord((current, at) => discardByCommand(current, { by, reason: 'test', erase: target % 8 > 5 }, at)),
       edit: onRecord((current, at) => editByCommand(current, edited(), by, at)),
       end: (engine) => endByCommand(engine, sent.group, {}, by),
       reopen: (engine) => reopenByCommand(engine, sent.group),
@@ -180,11 +185,11 @@ class Simulation {
 
   #asOperator(work) {
     const process = new SimulatedProcess(this);
-    this.#watch(process.run(60_000, () => work(new Engine(process.ports))));
+    this.watch(process.run(60_000, () => work(new Engine(process.ports))));
   }
 
-  /** Injected faults and refused orders may surface. Any other error is a bug. */
-  #watch(work) {
+  /** Injected faults and refused commands may surface. Any other error is a bug. */
+  watch(work) {
     work.catch((error) => {
       this.oracle.sawError(error);
       const expected = error instanceof OrderRefusedError || error instanceof InfrastructureError;
@@ -192,82 +197,8 @@ class Simulation {
     });
   }
 
-  /** Starts players and the supervisor, and returns when there will next be something to start. */
-  #startWhatIsDue() {
-    const { clock, queues, mappings, settings } = this.world;
-    let nextAt = this.#supervisorDueAt();
-    if (nextAt <= clock.now()) {
-      this.#supervisedAt = clock.now();
-      this.#eventsSeen = this.world.bus.events.length;
-      const process = new SimulatedProcess(this);
-      this.#watch(process.run(60_000, ({ deadline }) => supervise(process.ports, deadline)));
-    }
-    for (const rung of ['input', ...settings.ladder.retryQueues.map(({ queue }) => queue)]) {
-      if (this.#players >= this.schedule.players || !mappings.polls(rung)) continue;
-      const visibleAt = queues.nextVisibleAt(rung) ?? Infinity;
-      if (visibleAt <= clock.now()) this.#watch(this.#poll(rung));
-      nextAt = Math.min(nextAt, visibleAt);
-    }
-    return nextAt;
-  }
-
-  /** It runs each minute. The rounds that could find nothing are left out. */
-  #supervisorDueAt() {
-    const { store, bus, mappings, clock, settings } = this.world;
-    if (bus.events.slice(this.#eventsSeen).some((event) => event['detail-type'].startsWith('Queue ')))
-      return clock.now();
-    this.#eventsSeen = bus.events.length;
-    const { queueOn } = this.oracle;
-    const nextRound = this.#supervisedAt + 60_000;
-    if (nextRound > clock.now() && clock.nextTimerAt < nextRound) return nextRound;
-    const rungs = ['input', ...settings.ladder.retryQueues.map(({ queue }) => queue)];
-    if (rungs.some((rung) => mappings.polls(rung) !== queueOn)) return nextRound;
-    const rows = store.rows().filter(({ due, data }) => due && (queueOn || !data.includes('"outbox":[]')));
-    return Math.max(nextRound, Math.min(...rows.map(({ due }) => due.at)));
-  }
-
-  async #poll(rung) {
-    const { queues, clock } = this.world;
-    this.#players++;
-    try {
-      await sleep(clock, 1 + Math.floor(this.random() * 100));
-      const deliveries = await queues.receive(rung, VISIBILITY_MS, 1 + Math.floor(this.random() * 10));
-      if (deliveries.length === 0 || this.rolls('delivery')) return;
-      if (!(this.schedule.fifo && rung === 'input')) deliveries.sort(() => this.random() - 0.5);
-      if (this.rolls('delivery')) {
-        const lateMs = Math.floor(this.random() ** 4 * 60_000);
-        clock.after(lateMs, () => this.#watch(this.#invokePlayer(rung, deliveries)));
-      }
-      await this.#invokePlayer(rung, deliveries);
-    } finally {
-      this.#players--;
-    }
-  }
-
-  async #invokePlayer(rung, deliveries) {
-    const process = new SimulatedProcess(this);
-    const { handlers } = codeIn(process, this);
-    const left = await process.run(PLAYER_TIMEOUT_MS, (invocation) =>
-      playBatch(process.ports, handlers, deliveries, invocation),
-    );
-    if (!left || this.rolls('delivery')) return;
-    await this.world.queues.delete(
-      rung,
-      deliveries.filter((delivery) => !left.includes(delivery)),
-    );
-  }
-
-  async #invokeExceptionClass(request) {
-    if (this.rolls('delivery')) return { status: 'busy' };
-    const once = async () => {
-      const process = new SimulatedProcess(this);
-      const { classes } = codeIn(process, this);
-      const result = await process.run(this.world.settings.exceptionClass.timeoutMs, (invocation) =>
-        playExceptionClass(process.ports, classes, request, invocation),
-      );
-      return result ?? { status: 'failed', reason: { name: 'Runtime.ExitError', message: 'The process died.' } };
-    };
-    if (this.rolls('delivery')) this.#watch(once());
-    return once();
+  async #afterAWhile({ perform }) {
+    await sleep(this.world.clock, 1 + Math.floor(this.random() * 30));
+    return perform();
   }
 }

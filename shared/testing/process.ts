@@ -1,0 +1,85 @@
+import type { Clock, Invocation, Ports } from '../ports.ts';
+
+const PORTS = ['store', 'blobs', 'queues', 'bus', 'mappings', 'exceptionClass', 'player'] as const;
+
+/** One call from a process to AWS. */
+export interface AwsCall {
+  readonly port: (typeof PORTS)[number];
+  readonly method: string;
+  readonly args: readonly unknown[];
+  /** Has the in-memory service answer it. */
+  perform(): Promise<unknown>;
+}
+
+/** What lies between a process and AWS. It may delay a call, count it, or fail it. */
+export type Network = (call: AwsCall) => Promise<unknown>;
+
+export const never = (): Promise<never> => new Promise(() => {});
+
+/** The same ports, with every call to AWS going through a network. */
+export function portsOver(ports: Ports, network: Network): Ports {
+  const proxies = PORTS.map((port) => {
+    const call =
+      (method: string) =>
+      (...args: unknown[]) =>
+        network({ port, method, args, perform: () => Reflect.get(ports[port], method).apply(ports[port], args) });
+    return [port, new Proxy({}, { get: (_, method: string) => call(method) })];
+  });
+  return { ...ports, ...Object.fromEntries(proxies) };
+}
+
+/** One of a Lambda function's processes. Once it has died, none of its calls returns and none of its timers fires. */
+export class Process {
+  readonly ports: Ports;
+  dead = false;
+  readonly #clock: Clock;
+  readonly #onDeath = new Set<() => void>();
+
+  /** `skewMs` is how far its clock is ahead. */
+  constructor(world: Ports, network: Network, skewMs = 0) {
+    const { clock } = world;
+    const untilDeath: Network = async (call) => {
+      if (this.dead) return never();
+      try {
+        return await network(call);
+      } finally {
+        if (this.dead) await never();
+      }
+    };
+    this.#clock = clock;
+    this.ports = {
+      ...portsOver(world, untilDeath),
+      clock: {
+        now: () => clock.now() + skewMs,
+        until: (date) => clock.until(date) - skewMs,
+        busyMs: () => clock.busyMs(),
+        after: (ms, callback) => clock.after(ms, () => this.dead || callback()),
+      },
+    };
+  }
+
+  /** Runs one invocation. Resolves to nothing if the process dies first, as it does when its time is up. */
+  run<T>(timeoutMs: number, work: (invocation: Invocation) => Promise<T>): Promise<T | undefined> {
+    const cancel = this.#clock.after(timeoutMs, () => this.die());
+    let forget = () => {};
+    return new Promise<T | undefined>((resolve, reject) => {
+      forget = this.onDeath(() => resolve(undefined));
+      work({ deadline: this.ports.clock.now() + timeoutMs }).then(resolve, reject);
+    }).finally(() => {
+      cancel();
+      forget();
+    });
+  }
+
+  /** Returns a way to stop listening. */
+  onDeath(callback: () => void): () => void {
+    this.#onDeath.add(callback);
+    return () => this.#onDeath.delete(callback);
+  }
+
+  die(): void {
+    this.dead = true;
+    for (const callback of this.#onDeath) callback();
+    this.#onDeath.clear();
+  }
+}

@@ -1,0 +1,63 @@
+import { promise } from './promise.ts';
+
+const SECOND = 1000;
+
+/** Judges a schedule that has no fault by promise 8, and by the part of promise 5 that faults excuse. */
+export class LoadOracle {
+  #clock;
+  /** By group, the message whose handler is running. */
+  #running = new Map();
+  /** By message. */
+  #facts = new Map();
+  #overlap;
+  #staleStart;
+
+  constructor(clock) {
+    this.#clock = clock;
+  }
+
+  /** Returns a function to call when the handler ends. An exception class's run has no attempt. */
+  sawRun(message, body, attempt) {
+    const { name, group } = message;
+    const facts = this.#factsOf(message);
+    if (attempt !== undefined) facts.runs++;
+    const changedAt = Math.min(facts.discardedAt, body === message.payload.body ? facts.editedAt : Infinity);
+    const lateMs = this.#clock.now() - changedAt;
+    if (lateMs > SECOND) this.#staleStart ??= `${name} started ${lateMs} ms after its discard or edit`;
+
+    if (!group) return () => {};
+    const other = this.#running.get(group);
+    // A command takes a message away from its handler, which cannot be stopped.
+    if (other && this.#factsOf(other).commands === 0) this.#overlap ??= `${name} ran beside ${other.name}`;
+    this.#running.set(group, message);
+    return () => this.#running.get(group) === message && this.#running.delete(group);
+  }
+
+  sawHistory(message, { type, by }) {
+    const facts = this.#factsOf(message);
+    if (type === 'aborted') facts.aborts++;
+    if (by !== undefined) facts.commands++;
+    if (type === 'edited') facts.editedAt = Math.min(facts.editedAt, this.#clock.now());
+    if (type === 'discarded') facts.discardedAt = this.#clock.now();
+    if (type === 'moved') facts.discardedAt = Infinity;
+  }
+
+  check({ messages }) {
+    promise(8, !this.#staleStart, this.#staleStart);
+    // A handler that hangs runs on beside whatever comes after its timeout.
+    const hangs = messages.some(({ script, compensation }) => [...script, compensation].includes('hang'));
+    promise(5, hangs || !this.#overlap, this.#overlap);
+    for (const [{ name, outcome }, { runs, aborts, commands }] of this.#facts) {
+      // A command may come while the handler runs, and waste that run.
+      const allowed = aborts + Number(outcome === 'committed') + commands;
+      promise(8, runs <= allowed, `${name} ran ${runs} times for ${aborts} counted attempts`);
+    }
+  }
+
+  #factsOf(message) {
+    if (!this.#facts.has(message)) {
+      this.#facts.set(message, { runs: 0, aborts: 0, commands: 0, editedAt: Infinity, discardedAt: Infinity });
+    }
+    return this.#facts.get(message);
+  }
+}
