@@ -1,7 +1,7 @@
 import { suspect } from '../core/lifecycle/claims.ts';
 import { commitArrival, commitRecord, NO_WORK, type Outgoing, type Work } from '../core/lifecycle/commit.ts';
 import { type Arrival, ownIdOf } from '../core/message/arrival.ts';
-import { dieOfIdConflict, isIdConflictOverruled, isSameMessage } from '../core/message/identity.ts';
+import { dieOfIdConflict, isIdConflictOverruled, isSameMessage, overruledIdOf } from '../core/message/identity.ts';
 import { SYSTEM } from '../core/model/decision.ts';
 import { UnplayableError } from '../core/model/errors.ts';
 import { type Reason, reasonFor } from '../core/model/reason.ts';
@@ -36,16 +36,23 @@ export async function attempt(run: MessageRun): Promise<Progress> {
  * so that the message still commits only once.
  */
 async function playUnderOwnId(run: MessageRun, arrival: Arrival): Promise<Progress> {
-  const { unit, handlers } = run.lane;
-  const id = ownIdOf(arrival, handlers.idempotencyKey);
+  const id = ownIdOf(arrival, run.lane.handlers.idempotencyKey);
   if (id instanceof UnplayableError) return dieUnplayable(run, reasonFor(id));
   if (id === undefined || id === arrival.id) return play(run, arrival, undefined);
 
+  return playAs(id, run, arrival);
+}
+
+async function playAs(id: string, run: MessageRun, arrival: Arrival): Promise<Progress> {
+  const { unit } = run.lane;
   await unit.reload([keys.message(id)]);
   const other = unit.message(id);
   if (!other) return play(run, arrival, { id, fingerprint: arrival.fingerprint() });
-  if (isIdConflictOverruled(run.startedIn.message)) return play(run, arrival, undefined);
-  if (!isSameMessage(other, arrival)) return run.conclude((current, context) => dieOfIdConflict(current, id, context));
+  if (!isSameMessage(other, arrival)) {
+    return isIdConflictOverruled(run.startedIn.message)
+      ? playAs(overruledIdOf(id, arrival), run, arrival)
+      : run.conclude((current, context) => dieOfIdConflict(current, id, context));
+  }
   if (other.status === 'committed') return commit(run, arrival, NO_WORK);
   const reason = `It is a duplicate of ${JSON.stringify(id)}, which is ${other.status}.`;
   return run.conclude((current, context) => discard(current, { by: SYSTEM, reason }, context));

@@ -127,7 +127,7 @@ export class TransactionBuffer implements Transaction {
         checkConnected(peer, settings);
         return this.send(sendable, { ...options, to: peer, expectReplies: true });
       },
-      end: (error) => this.#end({ error }),
+      end: (error) => this.#end({ error: error && { code: error.code, description: error.description } }),
       cleanup: () => this.#end({ cleanup: true }),
     };
   }

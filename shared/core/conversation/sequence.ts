@@ -21,8 +21,12 @@ export const needsNoReceipt = ({ id, origin, conversation }: Arrival): boolean =
 export function checkSequence(last: Admitted | undefined, origin: Origin): 'new' | 'duplicate' | 'out-of-order' {
   if (!last || origin.sequence === undefined) return 'new';
   if (origin.sqsMessageId === last.sqsMessageId) return 'duplicate';
-  if (BigInt(origin.sequence) >= BigInt(last.sequence) || origin.sentAt > last.sentAt) return 'new';
-  return (last.recent?.includes(shortDigestOf(origin.sqsMessageId)) ?? true) ? 'duplicate' : 'out-of-order';
+  if (origin.sentAt > last.sentAt) return 'new';
+  const isLower = BigInt(origin.sequence) < BigInt(last.sequence);
+  const digest = shortDigestOf(origin.sqsMessageId);
+  // With a higher number, it is either new or from before the queue was replaced. Only the second was sent earlier.
+  if (!isLower) return origin.sentAt < last.sentAt && last.recent?.includes(digest) ? 'duplicate' : 'new';
+  return (last.recent?.includes(digest) ?? true) ? 'duplicate' : 'out-of-order';
 }
 
 export const OUT_OF_ORDER = {
@@ -40,7 +44,8 @@ export function noteArrival(conversation: ConversationItem, arrival: Arrival, no
 function admittedAfter(last: Admitted | undefined, origin: Origin): Admitted | undefined {
   const { sqsMessageId, sequence, sentAt } = origin;
   if (sequence === undefined || checkSequence(last, origin) !== 'new') return last;
-  const recent = [...(last?.recent ?? []).slice(1 - RECENT_IDS), shortDigestOf(sqsMessageId)];
+  const before = last ? (last.recent ?? [shortDigestOf(last.sqsMessageId)]) : [];
+  const recent = [...before.slice(1 - RECENT_IDS), shortDigestOf(sqsMessageId)];
   return { sqsMessageId, sequence, sentAt: Math.max(sentAt, last?.sentAt ?? 0), recent };
 }
 

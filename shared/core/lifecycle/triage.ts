@@ -1,6 +1,6 @@
 import { isAbandoned, isEnded, isHead, isHeld } from '../conversation/backlog.ts';
 import { checkSequence, needsNoReceipt } from '../conversation/sequence.ts';
-import { type Arrival, copiedIdOf } from '../message/arrival.ts';
+import type { Arrival } from '../message/arrival.ts';
 import { isSameMessage } from '../message/identity.ts';
 import type { MessageState } from '../model/decision.ts';
 import type { MessageItem, MessageRecord, QueueSwitch, Ticket } from '../model/items.ts';
@@ -87,12 +87,8 @@ function forWaiting(record: MessageRecord, { ticket }: Trigger, queueSwitch: Que
 
 const claimStep = (record: MessageRecord): Step => (record.suspect ? 'claim-alone' : 'claim');
 
-function isDifferentMessage(arrival: Arrival, known: MessageItem): boolean {
-  if (arrival.id === arrival.origin.sqsMessageId) return false;
-  // A dead-queue copy may be of an edited body, whose digest a receipt no longer has.
-  if (known.type === 'receipt' && copiedIdOf(arrival) !== undefined) return false;
-  return !isSameMessage(known, arrival);
-}
+const isDifferentMessage = (arrival: Arrival, known: MessageItem): boolean =>
+  arrival.id !== arrival.origin.sqsMessageId && !isSameMessage(known, arrival);
 
 function forResent(dead: MessageRecord, { origin }: Arrival): Step {
   const seenBefore = origin.sqsMessageId === dead.origin.sqsMessageId || origin.sqsMessageId === dead.resentAs;

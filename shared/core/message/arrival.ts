@@ -55,11 +55,18 @@ export const copiedIdOf = ({ content, payload }: Pick<Arrival, 'content' | 'payl
 export function fingerprintOf({ payload, origin, conversation }: Received, custom?: Identity['fingerprint']): string {
   try {
     const text: unknown = custom?.(messageOf(origin.sqsMessageId, payload, origin, conversation));
-    if (typeof text === 'string') return digestOf(text);
+    // The prefix keeps it apart from the digests of bodies, which are compared too.
+    if (typeof text === 'string') return digestOf(`fingerprint ${text}`);
   } catch {
     // Falling back to the whole body is safe: only an exact copy is then dropped as a duplicate.
   }
-  return digestOf(unwrap({ id: '', ...payload }).body);
+  return defaultFingerprintOf(payload);
+}
+
+/** An order's placing and its cancellation can be events with the same detail, so an event's type counts too. */
+export function defaultFingerprintOf(payload: Payload): string {
+  const { body, event } = unwrap({ id: '', ...payload });
+  return digestOf(event ? JSON.stringify([event.detailType, body]) : body);
 }
 
 /** The same message under SQS's id, which is always unique. Its content's id is checked again before it runs. */

@@ -9,6 +9,12 @@ export type Values = Record<string, unknown>;
 /** The document client's exact number, known by its shape since a bundle can hold two copies of the SDK. */
 const isNumberValue = (value: object): boolean => 'toAttributeValue' in value;
 
+function setKindOf(element: unknown): 'string' | 'number' | 'binary' | undefined {
+  if (typeof element === 'string') return 'string';
+  if (typeof element === 'number' || typeof element === 'bigint' || isNumberValue(Object(element))) return 'number';
+  return ArrayBuffer.isView(element) || types.isAnyArrayBuffer(element) ? 'binary' : undefined;
+}
+
 /**
  * Copies an item, a key or an expression's values, so that a handler's later changes do not reach them.
  * It throws for whatever DynamoDB cannot store, and names the attribute.
@@ -55,6 +61,9 @@ export function copyValues(values: Values, owner: () => string): Values {
     if (Array.isArray(value)) return value.map((element, index) => copyAt(index, element));
     if (types.isSet(value)) {
       if (value.size === 0) refuse('an empty Set', 'Leave the attribute out, or use an array.');
+      const kinds = new Set([...value].map(setKindOf));
+      if (kinds.size > 1 || kinds.has(undefined))
+        refuse('a Set that is not all strings, numbers or bytes', 'Use an array.');
       return new Set([...value].map((element, index) => copyAt(index, element)));
     }
     if (types.isMap(value)) return new Map([...value].map(([name, field]) => [name, copyAt(String(name), field)]));
@@ -64,7 +73,8 @@ export function copyValues(values: Values, owner: () => string): Values {
     if (kind !== 'Object') refuse(`an instance of ${kind}`, 'Pick the fields to store into a plain object.');
     const fields: Values = { ...value };
     for (const name of Object.keys(fields)) fields[name] = copyAt(name, fields[name]);
-    return fields;
+    // The SDK tells a plain object by its `constructor`, so an attribute of that name would hide it.
+    return Object.hasOwn(fields, 'constructor') ? new Map(Object.entries(fields)) : fields;
   }
 
   return copy(values) as Values;

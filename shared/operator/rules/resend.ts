@@ -1,3 +1,4 @@
+import { defaultFingerprintOf } from '../../core/message/arrival.ts';
 import {
   type AttributeValues,
   attributesFrom,
@@ -9,7 +10,6 @@ import {
   whyUnsendable,
 } from '../../core/message/message.ts';
 import { conversationsNeedFifo } from '../../core/message/outgoing.ts';
-import { unwrap } from '../../core/message/unwrap.ts';
 import { contentOf, headerOf, MARK, marked, withHeader } from '../../core/message/wire.ts';
 import { InvalidInputError, OrderRefusedError } from '../../core/model/errors.ts';
 import type { MessageItem, Receipt } from '../../core/model/items.ts';
@@ -83,7 +83,7 @@ export function matchesReceipt(draft: Draft, { id, fingerprint, history = [] }: 
   if (draft.digest !== undefined && draft.digest !== digestOf(draft.body)) return false;
   if (fingerprint === undefined || (draft.digest !== undefined && history.length > 0)) return true;
   const sent = underId(draft, id, false);
-  return [sent.body, unwrap({ id, ...sent }).body].some((body) => digestOf(body) === fingerprint);
+  return [digestOf(sent.body), defaultFingerprintOf(sent)].includes(fingerprint);
 }
 
 /** Why a draft that differs from the message under its id is not sent. */

@@ -107,3 +107,32 @@ describe('a FIFO message with a lower sequence number than the last', () => {
     expect(await afterPlaying(25, (sent) => sent[4])).toEqual([25, ['out-of-order']]);
   });
 });
+
+test.each(['committed', 'waiting', 'dead'])(
+  'a fingerprint tells equal bodies apart when the first is %s',
+  async (first) => {
+    const app = shop(first, {}, { fingerprint: ({ body, attributes }) => (attributes.type?.stringValue ?? '') + body });
+    await app.sendRaw(order(500));
+    await app.advance(1000);
+    const id = await app.sendRaw(order(500), { attributes: { type: 'cancel' } });
+    await app.advance(1000);
+    expect([app.statusOf('o-1'), (await app.operator.show(id)).kind]).toEqual([first, 'id-conflict']);
+  },
+);
+
+test('two events with one detail differ by their type', async () => {
+  const app = shop('committed');
+  const event = (type) => `{"id":"${type}","source":"s","time":"t","detail-type":"${type}","detail":${order(500)}}`;
+  for (const type of ['Placed', 'Placed', 'Cancelled']) await app.sendRaw(event(type));
+  await app.settle();
+  expect([idsWritten(app), app.deadQueue.map(({ body }) => body)]).toEqual([[500], [event('Cancelled')]]);
+});
+
+test('two copies of a conflicting message commit once when both are replayed', async () => {
+  const app = shop('committed');
+  for (const cents of [500, 9900, 9900]) await app.sendRaw(order(cents));
+  await app.settle();
+  expect(await app.operator.replay({ filter: { kind: 'id-conflict' } })).toMatchObject({ done: 2 });
+  await app.settle();
+  expect(idsWritten(app)).toEqual([500, 9900]);
+});

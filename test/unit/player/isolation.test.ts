@@ -28,6 +28,7 @@ describe('what a handler stages', () => {
     [new (class Customer {})(), 'an instance of Customer at value. Pick the fields'],
     [{ at: new Date() }, 'a Date at value.at. Use its toISOString()'],
     [new Set(), 'an empty Set at value. Leave the attribute out'],
+    [new Set([1, 'a']), 'a Set that is not all strings, numbers or bytes at value'],
     [[Number.NaN], 'NaN at value[0]'],
     [nested(3000), 'more than 32 levels'],
     ['x'.repeat(410 * 1024), 'the limit is 409600'],
@@ -56,6 +57,13 @@ describe('what a handler stages', () => {
       Item.map.get('a').push(2);
     });
     expect(app.writes[0].Put.Item).toEqual(fresh());
+  });
+
+  test('may have an attribute named constructor', async () => {
+    const app = await run((_, tx) =>
+      tx.write({ Put: { TableName: 'Ledger', Item: { id: 1, car: { constructor: 'x' } } } }),
+    );
+    expect(idsWritten(app)).toEqual([1]);
   });
 
   test('state that is nested too deep fails its own handler', async () => {
