@@ -21,7 +21,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'unit',
-          include: ['test/{unit,infra,simulation}/**/*.test.ts', 'test/local/*.test.ts'],
+          include: ['test/{unit,infra,load,simulation}/**/*.test.ts', 'test/local/*.test.ts'],
           // A template test bundles Lambdas, which takes seconds on a busy machine.
           testTimeout: 60_000,
           hookTimeout: 60_000,

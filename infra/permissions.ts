@@ -135,6 +135,7 @@ export class Permissions {
   #sendEffects(grantee: IGrantable): void {
     this.#outboxSenders.add(grantee);
     for (const queue of this.#destinations) onQueue(queue, grantee, 'send');
+    onQueue(this.#resources.queues.dead, grantee, 'measure');
     allow(grantee, ['events:PutEvents'], [this.#resources.eventBus.eventBusArn]);
   }
 

@@ -1,6 +1,6 @@
 import { SettingsError } from '../shared/core/model/errors.ts';
 import { SQS } from '../shared/core/model/limits.ts';
-import { HOUR, MINUTE, SECOND } from '../shared/core/model/settings.ts';
+import { defaultVisibilityMs, HOUR, MINUTE, SECOND } from '../shared/core/model/settings.ts';
 import { human, milliseconds, wholeNumber } from './checks.ts';
 import type { QueuedApplicationProps } from './props.ts';
 import type { OwnSettings } from './settings.ts';
@@ -33,7 +33,7 @@ export function pollingOf(props: QueuedApplicationProps, settings: OwnSettings, 
   const minVisibilityMs = playerTimeoutMs + windowMs;
   const visibilityMs = props.visibilityTimeout
     ? milliseconds('visibilityTimeout', props.visibilityTimeout, { maxMs: MAX_VISIBILITY_MS, stepMs: SECOND })
-    : 6 * playerTimeoutMs + windowMs;
+    : defaultVisibilityMs(playerTimeoutMs) + windowMs;
   if (visibilityMs < minVisibilityMs) {
     throw new SettingsError(
       `visibilityTimeout is ${human(visibilityMs)}, less than the player's timeout and batching window. ` +

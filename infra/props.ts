@@ -104,7 +104,7 @@ export interface QueuedApplicationProps {
   readonly handlerTimeout?: Duration;
   /**
    * How long the input queue hides a message whose player has died. A retry queue adds its own delay to this.
-   * @default - six times the player's timeout, plus the batching window
+   * @default - twice the player's timeout, plus the batching window
    */
   readonly visibilityTimeout?: Duration;
   /**

@@ -6,9 +6,9 @@ import type { CommitResult } from '../core/table/transaction.ts';
 import { sameItem, type Write } from '../core/table/writes.ts';
 import type { Ports } from '../ports.ts';
 import { diagnoseRefusal } from './diagnose-refusal.ts';
-import { InfrastructureError, isInternalError } from './faults.ts';
+import { ContentionError, InfrastructureError, isInternalError } from './faults.ts';
 import { gather, type Request } from './gather.ts';
-import { backoff, mayRetry, TRIES } from './retries.ts';
+import { backoff, mayRetry } from './retries.ts';
 
 export type CommitOutcome =
   | { readonly status: 'committed' }
@@ -38,7 +38,6 @@ type Try = Proposal & { readonly tries: number };
 
 /** A try that must be repeated. The tries of one round share their jitter, so that they are batched together again. */
 interface RetryableFailure {
-  readonly status: 'busy' | 'faulted';
   readonly error: unknown;
   readonly jitter: number;
 }
@@ -47,27 +46,21 @@ interface Pending extends TransactionPart, Request<Try, CommitOutcome | Retryabl
   readonly jitter: number;
 }
 
-export interface Pacing {
-  /** Whether there is time to go on trying a commit that is only busy. */
-  hasTime(): boolean;
-  /** Calls back when it is time to commit what has gathered. */
-  when(flush: () => void): void;
-}
-
 /** Commits many messages' changes in few transactions, with the outcome that each would have had alone. */
 export class Committer {
   readonly #joinRound: (proposal: Try) => Promise<CommitOutcome | RetryableFailure>;
   readonly #ports: Ports;
-  readonly #pacing: Pacing;
+  /** Handlers' writes whose items were busy. */
+  readonly #contended: Write[] = [];
   /** Handlers' writes that have, or may have, been committed, in order. */
   readonly #written: Write[] = [];
   #previous: Promise<unknown> = Promise.resolve();
 
-  constructor(ports: Ports, pacing: Pacing) {
+  /** `when` calls back when it is time to commit what has gathered. */
+  constructor(ports: Ports, when: (flush: () => void) => void) {
     this.#ports = ports;
-    this.#pacing = pacing;
     this.#joinRound = gather(
-      (flush) => pacing.when(() => void this.#previous.then(flush)),
+      (flush) => when(() => void this.#previous.then(flush)),
       (requests) => {
         const jitter = ports.chance.random();
         const served = this.#serve(requests.map((request) => ({ changes: request.input.changes, jitter, ...request })));
@@ -86,9 +79,9 @@ export class Committer {
     for (let tries = 1; ; tries++) {
       const result = await this.#joinRound({ ...proposal, tries });
       if (!('error' in result)) return result;
-      // Contention on a hot item soon passes, while giving up costs a visibility timeout and a second run.
-      if (!mayRetry(this.#ports, tries) && !(result.status === 'busy' && this.#pacing.hasTime())) throw result.error;
-      await backoff(this.#ports, Math.min(tries, TRIES - 1), result.jitter);
+      // An invocation that waited long for a hot item would make Lambda start more, which all want that item too.
+      if (!mayRetry(this.#ports, tries)) throw result.error;
+      await backoff(this.#ports, tries, result.jitter);
     }
   }
 
@@ -100,10 +93,18 @@ export class Committer {
       return !reason;
     });
     while (pending.length > 0) {
+      for (const part of pending) part.contended = writesAny(part, this.#contended);
       const { transactions, waiting } = pack(pending);
       const results = await Promise.all(transactions.map((transaction) => this.#send(transaction)));
-      const again = await Promise.all(results.map(({ parts, result }) => this.#resolveParts(parts, result)));
-      pending = [...again.flat(), ...waiting];
+      const busy: Write[] = [];
+      const again = await Promise.all(results.map(({ parts, result }) => this.#resolveParts(parts, result, busy)));
+      // What waited for an item that has just been busy would only be cancelled too.
+      pending = [...again.flat(), ...waiting].flatMap((part) =>
+        writesAny(part, busy) ? failForNow(part, new ContentionError('An item is busy')) : part,
+      );
+      this.#contended.push(
+        ...busy.filter((write) => !this.#contended.some((other) => sameItem(write, other) === true)),
+      );
     }
   }
 
@@ -115,11 +116,11 @@ export class Committer {
     return { parts, result };
   }
 
-  /** Resolves the parts whose outcome is known, and returns those that must be sent again. */
-  async #resolveParts(parts: Pending[], result: CommitResult | Error): Promise<Pending[]> {
+  /** Resolves the parts whose outcome is known, and returns those that must be sent again. It adds to `busy`. */
+  async #resolveParts(parts: Pending[], result: CommitResult | Error, busy: Write[]): Promise<Pending[]> {
     // A call that threw may have committed. Retrying is still safe, because the versions would no longer match.
     if (isInternalError(result)) throw result;
-    if (result instanceof Error) return parts.flatMap((part) => failForNow(part, 'faulted', result));
+    if (result instanceof Error) return parts.flatMap((part) => failForNow(part, result));
     if (result.status === 'committed') {
       for (const part of parts) part.resolve(result);
       return [];
@@ -131,6 +132,7 @@ export class Committer {
         : parts.map((part) => ({ ...part, alone: true }));
     }
     const outcomes = outcomesOf(parts, result.reasons);
+    for (const outcome of outcomes) if (outcome.type === 'busy' && outcome.write) busy.push(outcome.write);
     return parts.flatMap((part, index) => this.#resolveCancelled(part, outcomes[index]));
   }
 
@@ -151,8 +153,9 @@ export class Committer {
         return [];
       }
       case 'busy':
+        return failForNow(part, new ContentionError('A commit was cancelled', outcome.reason));
       case 'faulted':
-        return failForNow(part, outcome.type, new InfrastructureError('A commit was cancelled', outcome.reason));
+        return failForNow(part, new InfrastructureError('A commit was cancelled', outcome.reason));
       default:
         return [part];
     }
@@ -161,16 +164,20 @@ export class Committer {
   async #resolveRefused(part: Pending, refusal: Reason): Promise<Pending[]> {
     try {
       const reason = await diagnoseRefusal(this.#ports, part.changes);
-      if (!reason) return failForNow(part, 'faulted', new InfrastructureError('A commit was refused', refusal));
+      if (!reason) return failForNow(part, new InfrastructureError('A commit was refused', refusal));
       part.resolve({ status: 'failed', reason });
       return [];
     } catch (error) {
-      return failForNow(part, 'faulted', error);
+      return failForNow(part, error);
     }
   }
 }
 
-function failForNow(part: Pending, status: RetryableFailure['status'], error: unknown): [] {
-  part.resolve({ status, error, jitter: part.jitter });
+function failForNow(part: Pending, error: unknown): [] {
+  part.resolve({ error, jitter: part.jitter });
   return [];
 }
+
+/** A put does not say which attributes are its key, so one counts only if it is the very write that was busy. */
+const writesAny = ({ changes }: TransactionPart, writes: readonly Write[]) =>
+  writes.some((other) => changes.writes.some((write) => write === other || sameItem(write, other) === true));

@@ -1,4 +1,4 @@
-import { blockedSendsHandleOf, blockSend } from '../core/conversation/blocked-sends.ts';
+import { blockedSendsHandleOf, blockSend, unblock } from '../core/conversation/blocked-sends.ts';
 import type { Outgoing } from '../core/lifecycle/commit.ts';
 import { clear, doneBefore } from '../core/lifecycle/outbox.ts';
 import { digestOf } from '../core/message/message.ts';
@@ -69,8 +69,18 @@ async function perform(unit: UnitOfWork, key: Key, effect: Effect): Promise<void
     case 'erase':
       return withRetries(engine.ports, () => engine.ports.blobs.delete(effect.key));
     case 'dead-copy':
-      return sendDeadCopy(unit, key);
+      return (await engine.deadQueueRoom()).copies-- > 0 ? sendDeadCopy(unit, key) : undefined;
+    case 'unblock':
+      return unblockSender(unit, key, effect.id);
   }
+}
+
+async function unblockSender(unit: UnitOfWork, key: Key, handle: string): Promise<void> {
+  await unit.reload([keys.conversation(handle)]);
+  await unit.update(keys.conversation(handle), (sender) => {
+    const blockedSends = unit.item(key);
+    return sender && blockedSends?.type === 'conversation' ? unblock(sender, blockedSends) : undefined;
+  });
 }
 
 async function sendDeadCopy(unit: UnitOfWork, key: Key): Promise<void> {

@@ -9,6 +9,9 @@ export class InfrastructureError extends Error {
   }
 }
 
+/** DynamoDB keeps cancelling a commit, because others are writing to one of its items or it is throttled. */
+export class ContentionError extends InfrastructureError {}
+
 const INTERNAL_ERRORS = new Set(['TypeError', 'RangeError', 'SyntaxError', 'ReferenceError', 'UnknownFormatError']);
 
 /** Whether our own code has failed over some message or item, as opposed to a call to AWS. Trying again will not help. */

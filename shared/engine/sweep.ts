@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import { headerOf } from '../core/message/wire.ts';
 import { chunked } from '../core/model/chunked.ts';
 import { FRESH, NO_COUNTS, type SweepLease, UNSAVED } from '../core/model/items.ts';
-import { SQS } from '../core/model/limits.ts';
+import { LIMITS, SQS } from '../core/model/limits.ts';
 import { HOUR, MINUTE, SECOND } from '../core/model/settings.ts';
 import { keys } from '../core/table/keys.ts';
 import { rowOf } from '../core/table/rows.ts';
@@ -19,10 +19,13 @@ const RECEIVERS = 32;
 /** At about 120,000 in flight, SQS answers as if the queue were empty. */
 const MAX_HIDDEN = 100_000;
 
+/** Longer than any invocation, and so than a copy can be on its way. */
+const RECHECK_AFTER_MS = 15 * MINUTE;
+
 /**
- * Deletes the dead queue's copies of messages that are no longer dead. SQS cannot delete by id, so it reads the
- * queue until it has found as many as the running total says that there are. The total is lowered last, so a
- * sweep that is killed leaves it too high, and the next one reads to the end and puts it right.
+ * Deletes the dead queue's copies of messages that are no longer dead. SQS cannot delete by id, so it reads the whole
+ * queue, which it also trims to its limit. A running total says when there is anything to delete. That is lowered last,
+ * so a sweep that is killed leaves it too high, and the next one puts it right.
  */
 export async function sweepDeadQueue(
   engine: Engine,
@@ -41,34 +44,45 @@ export async function sweepDeadQueue(
     queues.depth('dead'),
   ]);
 
-  // The total misses a copy that was sent twice, or late, so a surplus in the queue is also a reason to sweep. It may
-  // be messages that others put there, which are never deleted, so it is checked only hourly while any are dead.
-  const surplus = visible - dead;
-  const hasSurplusToSweep = surplus > 0 && (dead === 0 || clock.now() >= (last?.updatedAt ?? 0) + HOUR);
-  if (staleCopies <= 0 && !hasSurplusToSweep) return { deleted: 0, busy: false };
+  // The total misses a copy that was sent late. A surplus in the queue may also be messages that others put there,
+  // which are never deleted, so it is checked only hourly while any are dead.
+  const sinceLastMs = clock.now() - (last?.updatedAt ?? 0);
+  const hasSurplus = visible > Math.min(dead, LIMITS.deadQueueCopies) && (dead === 0 || sinceLastMs >= HOUR);
+  const isRecheckDue = last?.recheck && sinceLastMs >= RECHECK_AFTER_MS;
+  if (staleCopies <= 0 && !hasSurplus && !isRecheckDue) return { deleted: 0, busy: false };
 
   const stopAt = Math.min(deadline, clock.now() + LONGEST_MS);
   const until = stopAt + WIND_DOWN_MS;
-  const lease = await setLease(engine, last?.version ?? UNSAVED, until, 0);
+  const lease = await setLease(engine, last?.version ?? UNSAVED, { until, recheck: true }, 0);
   if (lease === undefined) return { deleted: 0, busy: true };
 
-  const pass = new Pass(engine, Math.max(staleCopies, surplus), () => clock.now() < stopAt && !signal?.aborted, until);
+  const pass = new Pass(engine, () => clock.now() < stopAt && !signal?.aborted, until);
   try {
     await pass.run(Math.min(Math.ceil((visible + 1) / 100), RECEIVERS));
   } finally {
     // Copies that were not found have expired or were taken by hand, unless somebody else was holding them.
     const sawAll = pass.reachedEnd && inFlight === 0 && pass.seen >= visible;
     const found = Math.min(pass.deleted, (await withRetries(ports, () => store.counts())).staleCopies);
-    await setLease(engine, lease, 0, Math.max(found, sawAll ? staleCopies : 0));
+    await setLease(
+      engine,
+      lease,
+      { until: 0, recheck: staleCopies > 0 || !pass.reachedEnd },
+      Math.max(found, sawAll ? staleCopies : 0),
+    );
   }
   return { deleted: pass.deleted, busy: false };
 }
 
 /** Changes the lease and the total together, so at most once. Resolves to the new version, unless it came too late. */
-async function setLease(engine: Engine, expect: string, until: number, settled: number): Promise<string | undefined> {
+async function setLease(
+  engine: Engine,
+  expect: string,
+  fields: Pick<SweepLease, 'until' | 'recheck'>,
+  settled: number,
+): Promise<string | undefined> {
   const { ports } = engine;
   const { token, now, settings } = engine.ruleContext();
-  const lease: SweepLease = { ...FRESH, type: 'sweep', version: token, updatedAt: now, until };
+  const lease: SweepLease = { ...FRESH, type: 'sweep', version: token, updatedAt: now, ...fields };
   const counts = { ...NO_COUNTS, staleCopies: -settled };
   const changes = { saved: [lease], actions: [{ type: 'put', row: rowOf(lease, settings), expect }] } as const;
   const { status } = await engine.committer.commit({
@@ -85,22 +99,22 @@ class Pass {
   deleted = 0;
   /** Whether it read all that the queue would give, and deleted every stale copy in that. */
   reachedEnd = true;
+  /** Copies of dead messages that were deleted, being doubled or past the limit. */
+  #trimmed = 0;
   readonly #engine: Engine;
-  readonly #wanted: number;
   readonly #hasTime: () => boolean;
   readonly #hideUntil: number;
   /** By message id, without their bodies. */
   readonly #kept = new Map<string, Delivery>();
 
-  constructor(engine: Engine, wanted: number, hasTime: () => boolean, hideUntil: number) {
+  constructor(engine: Engine, hasTime: () => boolean, hideUntil: number) {
     this.#engine = engine;
-    this.#wanted = wanted;
     this.#hasTime = hasTime;
     this.#hideUntil = hideUntil;
   }
 
   get seen(): number {
-    return this.deleted + this.#kept.size;
+    return this.deleted + this.#trimmed + this.#kept.size;
   }
 
   async run(receivers: number): Promise<void> {
@@ -118,26 +132,29 @@ class Pass {
 
   async #receiveAndDelete(): Promise<void> {
     const { queues, clock } = this.#engine.ports;
-    while (this.deleted < this.#wanted && this.#hasTime() && this.#kept.size < MAX_HIDDEN) {
+    while (this.#hasTime() && this.#kept.size < MAX_HIDDEN) {
       const copies = await queues.receive('dead', this.#hideUntil - clock.now());
       if (copies.length === 0) return;
       const unit = new UnitOfWork(this.#engine);
       await unit.load(copies.map((copy) => keys.message(idOf(copy))));
-      const stale = copies.flatMap((copy) => this.#staleBeside(copy, unit) ?? []);
-      const failed = await queues.delete('dead', stale);
-      this.deleted += stale.length - failed.length;
+      const unwanted = copies.flatMap((copy) => this.#unwantedBeside(copy, unit) ?? []);
+      const failed = await queues.delete('dead', unwanted);
+      const stale = unwanted.filter((copy) => !failed.includes(copy) && unit.message(idOf(copy))?.status !== 'dead');
+      this.deleted += stale.length;
+      this.#trimmed += unwanted.length - failed.length - stale.length;
       if (failed.length > 0) this.reachedEnd = false;
     }
     this.reachedEnd = false;
   }
 
   /** The copy to delete now that this one has been seen: itself, an older one of the same message, or none. */
-  #staleBeside(copy: Delivery, unit: UnitOfWork): Delivery | undefined {
+  #unwantedBeside(copy: Delivery, unit: UnitOfWork): Delivery | undefined {
     const id = idOf(copy);
     const isOurs = id !== copy.origin.sqsMessageId || unit.message(id) !== undefined;
     if (isOurs && unit.message(id)?.status !== 'dead') return copy;
     const twin = this.#kept.get(id);
     if (twin && twin.origin.sentAt > copy.origin.sentAt) return copy;
+    if (isOurs && !twin && this.#kept.size >= LIMITS.deadQueueCopies) return copy;
     this.#kept.set(id, { ...copy, payload: { body: '', attributes: {} } });
     return twin?.origin.sqsMessageId === copy.origin.sqsMessageId ? undefined : twin;
   }

@@ -33,6 +33,9 @@ export type StateRule = (state: MessageState, context: RuleContext) => Decision 
 
 const MAX_CONFLICTS = 25;
 
+/** No handler may start more than a second after its message was discarded or edited. */
+const FRESH_MS = 750;
+
 /**
  * A cache of the items that one lane or command has read, kept up to date with its own commits. They may be stale,
  * which is safe because every commit is conditional on the versions that were read.
@@ -40,6 +43,8 @@ const MAX_CONFLICTS = 25;
 export class UnitOfWork {
   readonly engine: Engine;
   readonly #items = new Map<string, Item | undefined>();
+  /** By address, when an item that exists was last known to be as it is here. */
+  readonly #seenAt = new Map<string, number>();
   readonly #unflushed = new Map<string, Key>();
   // A message's key is needed some twenty times, and reusing it saves hashing a new string each time.
   readonly #messageKey = memoizeLast(keys.message);
@@ -56,8 +61,9 @@ export class UnitOfWork {
 
   async reload(wanted: readonly Key[]): Promise<void> {
     if (wanted.length === 0) return;
+    const now = this.engine.ports.clock.now();
     const found = await this.engine.read(wanted);
-    for (const key of wanted) this.#keep(key, found.get(addressOf(key)));
+    for (const key of wanted) this.#keep(key, found.get(addressOf(key)), now);
   }
 
   /** Reads a subject's items. A message that has an item belongs to the conversation that the item names. */
@@ -80,6 +86,13 @@ export class UnitOfWork {
       message: this.message(subject.id),
       conversation: handle === undefined ? undefined : this.conversation(handle),
     };
+  }
+
+  /** Whether a subject's stored items were read or written so recently that a handler may start on them. */
+  isFresh(subject: Subject): boolean {
+    if (this.#seenAt.size === 0) return true;
+    const oldest = this.engine.ports.clock.now() - FRESH_MS;
+    return this.keysOf(subject).every((key) => (this.#seenAt.get(addressOf(key)) ?? oldest) >= oldest);
   }
 
   item<T extends Item>(key: Key<T>): Extract<T, VersionedItem> | undefined {
@@ -124,7 +137,10 @@ export class UnitOfWork {
 
   /** Drops items from the cache, so that memory does not grow with a long backlog. */
   forget(unwanted: readonly Key[]): void {
-    for (const key of unwanted) this.#items.delete(addressOf(key));
+    for (const key of unwanted) {
+      this.#items.delete(addressOf(key));
+      this.#seenAt.delete(addressOf(key));
+    }
   }
 
   /** Applies a rule to a message or conversation, and commits. After a conflict it reads and applies the rule again. */
@@ -177,7 +193,7 @@ export class UnitOfWork {
     const touched = itemsOf(decision).map(keyOf);
 
     if (outcome.status === 'committed') {
-      for (const item of changes.saved) this.#keep(keyOf(item), item);
+      for (const item of changes.saved) this.#keep(keyOf(item), item, context.now);
     } else if (outcome.status === 'conflict') {
       await this.reload([...touched, ...inputs]);
     }
@@ -211,7 +227,8 @@ export class UnitOfWork {
     return wanted.filter((key) => !this.#items.has(addressOf(key)));
   }
 
-  #keep(key: Key, item: Item | undefined): void {
+  #keep(key: Key, item: Item | undefined, seenAt: number): void {
+    if (item) this.#seenAt.set(addressOf(key), seenAt);
     this.#items.set(addressOf(key), item);
   }
 

@@ -1,3 +1,4 @@
+import { withoutNeedlessCheck } from '../core/lifecycle/commands.ts';
 import { isMessageId } from '../core/message/message.ts';
 import type { Decision, MessageState, RecordChange, RuleContext } from '../core/model/decision.ts';
 import { OrderRefusedError } from '../core/model/errors.ts';
@@ -46,7 +47,8 @@ export async function applyCommand(
     if (!message) throw new UnknownMessageError(id);
     if (message.type === 'receipt' && onReceipt) return onReceipt(message, context);
     if (message.type === 'receipt') throw new OrderRefusedError(`It is already ${message.status}.`);
-    return rule({ message, conversation }, context);
+    const decision = rule({ message, conversation }, context);
+    return decision && withoutNeedlessCheck(decision, { message, conversation });
   };
   const unit = new UnitOfWork(engine);
   const state = await unit.loadState({ id });

@@ -1,5 +1,6 @@
-import { askForRelease, isAbandoned, isEnded, isHeld } from '../core/conversation/backlog.ts';
+import { isAbandoned, isEnded, isHeld } from '../core/conversation/backlog.ts';
 import { checkEnding, type Ending, endConversation, reopenConversation } from '../core/conversation/ending.ts';
+import { askForRelease } from '../core/conversation/release.ts';
 import { isFinished } from '../core/lifecycle/record.ts';
 import { checkHandle } from '../core/message/message.ts';
 import { conversationsNeedFifo } from '../core/message/outgoing.ts';

@@ -11,8 +11,10 @@ import { retryHook } from '../core/retry/hooks.ts';
 import { flush, sendTicket } from '../engine/effects.ts';
 import { attempt } from './attempt.ts';
 import { runBeforeMove, runExceptionClass } from './hooks.ts';
-import type { LaneContext, Progress } from './message-run.ts';
+import type { LaneContext } from './message-run.ts';
 import { MessageRun } from './message-run.ts';
+import type { Progress } from './progress.ts';
+import { afterRelease, RECHECK_MS } from './progress.ts';
 
 /** Reads a message's items, lets `triage` choose a step, takes it, and sends the effects that it caused. */
 export async function advance(lane: LaneContext, trigger: Trigger): Promise<Progress> {
@@ -23,15 +25,17 @@ export async function advance(lane: LaneContext, trigger: Trigger): Promise<Prog
     while (progress === 'again') {
       await unit.loadState(run.trigger);
       await flush(unit, unit.keysOf(run.trigger), trigger.ticket?.ticketId);
-      if (!batch.queueOn) return 'later';
+      if (!batch.queueOn) return { afterMs: RECHECK_MS };
 
       run.startedIn = unit.state(run.trigger);
       const step = triage(run.startedIn, run.trigger, batch.queueSwitch, batch.ports.clock.now());
       progress = await take(run.holdsClaim && step !== 'discard' ? 'play' : step, run);
     }
+    run.releasePermit();
     if (progress === 'done') await flush(unit);
     return progress;
   } finally {
+    run.releasePermit();
     if (progress !== 'done') await run.giveBackClaim();
   }
 }
@@ -45,13 +49,18 @@ async function take(step: Step, run: MessageRun): Promise<Progress> {
       if (arrival) lane.batch.ports.monitor.log('info', 'A duplicate is dropped', { messageId: arrival.id });
       return 'done';
     case 'come-back':
-      return 'later';
+      return { afterMs: RECHECK_MS };
+    case 'wait-for-release':
+      return afterRelease(run.startedIn.conversation);
     case 'play':
+      await run.takePermit();
       if (hook)
         return hook.type === 'beforeMove' ? runBeforeMove(run, record, hook) : runExceptionClass(run, record, hook);
       return run.competesInBatch ? lane.batch.runner.oneAtATime(attempt, run) : attempt(run);
     case 'claim':
     case 'claim-alone':
+      if (step === 'claim-alone' && !run.isAlone) await run.becomeAlone();
+      await run.takePermit();
       return run.claim(step === 'claim-alone');
     case 'count-crash':
       return hook

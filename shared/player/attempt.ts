@@ -11,8 +11,10 @@ import type { HandlerRun } from '../engine/committer.ts';
 import { deliver, expectSent } from '../engine/effects.ts';
 import { dispatch } from './dispatch.ts';
 import { loadArrival } from './load-arrival.ts';
-import type { MessageRun, Progress } from './message-run.ts';
+import type { MessageRun } from './message-run.ts';
 import { playInTransaction } from './playback.ts';
+import type { Progress } from './progress.ts';
+import { NO_TIME } from './progress.ts';
 
 /** Runs a message's handler once. It commits what the handler staged, or counts the failed attempt. */
 export async function attempt(run: MessageRun): Promise<Progress> {
@@ -60,13 +62,11 @@ async function playAs(id: string, run: MessageRun, arrival: Arrival): Promise<Pr
 
 async function play(run: MessageRun, arrival: Arrival, alias: Work['alias']): Promise<Progress> {
   const { batch, handlers } = run.lane;
-  let writesAtStart: number | undefined;
-  const playback = await batch.runner.withPermit(async () => {
-    if (!batch.hasTimeFor(batch.ports.settings.handlerTimeoutMs)) return undefined;
-    writesAtStart = batch.engine.committer.writeCount;
-    return playInTransaction(batch, arrival, run.startedIn, (tx) => dispatch(handlers, arrival, tx));
-  });
-  if (!playback) return 'no-time';
+  const obstacle = await run.whyNotStart(batch.ports.settings.handlerTimeoutMs);
+  if (obstacle) return obstacle;
+  const writesAtStart = batch.engine.committer.writeCount;
+  const playback = await playInTransaction(batch, arrival, run.startedIn, (tx) => dispatch(handlers, arrival, tx));
+  run.releasePermit();
   if (playback.status === 'played')
     return commit(run, arrival, { alias, ...playback.work }, { writesAtStart, lateCall: playback.lateCall });
   if (playback.status === 'unplayable') return dieUnplayable(run, playback.reason);
@@ -81,7 +81,7 @@ async function play(run: MessageRun, arrival: Arrival, alias: Work['alias']): Pr
 /** Retries an undeliverable message. It is sent before the commit, so if refused again it keeps its id and position. */
 async function sendAgain(run: MessageRun, arrival: Arrival, send: Outgoing): Promise<Progress> {
   const { batch } = run.lane;
-  if (!batch.hasTimeFor(batch.ports.settings.handlerTimeoutMs)) return 'no-time';
+  if (!batch.hasTimeFor(batch.ports.settings.handlerTimeoutMs)) return NO_TIME;
   const result = await deliver(batch.engine, send);
   if (result.status === 'refused') {
     return run.conclude((current, context) => die(current, 'undeliverable', { error: result.reason }, context));

@@ -3,7 +3,8 @@ import { keys, SWITCH_COPIES } from '../core/table/keys.ts';
 import { portsUntil } from '../engine/deadline.ts';
 import { Engine } from '../engine/engine.ts';
 import { UnitOfWork } from '../engine/unit-of-work.ts';
-import type { Invocation, MetricName, Monitor, Ports } from '../ports.ts';
+import type { Delivery, Invocation, MetricName, Monitor, Ports } from '../ports.ts';
+import { Deliveries } from './deliveries.ts';
 import { HandlerRunner } from './handler-runner.ts';
 
 /** What all the messages of one invocation share. */
@@ -12,6 +13,7 @@ export class Batch {
   readonly invocation: Invocation;
   readonly runner: HandlerRunner;
   readonly engine: Engine;
+  readonly deliveries: Deliveries;
   readonly #monitor: Monitor;
   /** Metrics are added up until the batch ends, since one log line costs less than one for each message. */
   #totals: Partial<Record<MetricName, number>> | undefined = {};
@@ -19,7 +21,7 @@ export class Batch {
   readonly #switchCopy: number;
   #turnedOffHere = false;
 
-  constructor(ports: Ports, invocation: Invocation) {
+  constructor(ports: Ports, invocation: Invocation, deliveries: readonly Delivery[] = []) {
     const { monitor } = ports;
     this.#monitor = monitor;
     this.ports = portsUntil(invocation.deadline, {
@@ -28,10 +30,8 @@ export class Batch {
     });
     this.invocation = invocation;
     this.runner = new HandlerRunner(ports);
-    this.engine = new Engine(this.ports, {
-      when: (flush) => this.runner.whenIdle(flush),
-      hasTime: () => this.hasTimeFor(0),
-    });
+    this.engine = new Engine(this.ports, (flush) => this.runner.whenIdle(flush));
+    this.deliveries = new Deliveries(this.ports, deliveries);
     this.#switchUnit = new UnitOfWork(this.engine);
     this.#switchCopy = 1 + Math.floor(ports.chance.random() * SWITCH_COPIES);
   }

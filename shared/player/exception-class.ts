@@ -57,7 +57,7 @@ async function compensateIn(
   if (isAbandoned(record, conversation)) return { status: 'settled' };
 
   const { kind } = record.pendingHook;
-  const lane = { batch, unit, handlers: classes };
+  const lane = { batch, unit, handlers: classes, deliveries: [] };
   const arrival = await loadArrival(lane, record);
   if (!arrival) return { status: 'settled' };
   const exceptionClass = exceptionClassFor(classes, arrival);

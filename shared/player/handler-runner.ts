@@ -21,8 +21,7 @@ const TIMED_OUT_HANDLERS = new WeakMap<Ports, Set<Promise<unknown>>>();
 
 /** Runs user code within one invocation, with a concurrency limit and a timeout. It can also run one lane alone. */
 export class HandlerRunner {
-  /** Runs a function once fewer than `concurrency` handlers are running. */
-  readonly withPermit: LimitFunction;
+  readonly #limit: LimitFunction;
   /** For handlers that write the same item. If they ran together, each would make the others' conditions fail again. */
   readonly oneAtATime = pLimit(1);
   readonly #clock: Clock;
@@ -35,13 +34,18 @@ export class HandlerRunner {
   constructor(ports: Ports) {
     this.#clock = ports.clock;
     this.#timedOutHandlers = TIMED_OUT_HANDLERS.get(ports) ?? new Set();
-    this.withPermit = pLimit(ports.settings.concurrency);
+    this.#limit = pLimit(ports.settings.concurrency);
     TIMED_OUT_HANDLERS.set(ports, this.#timedOutHandlers);
   }
 
   /** Whether a handler that timed out is still running in this process, so that nothing is really alone. */
   get hasTimedOutHandlers(): boolean {
     return this.#timedOutHandlers.size > 0;
+  }
+
+  /** Resolves once fewer than `concurrency` permits are out, to the function that gives this one back. */
+  permit(): Promise<() => void> {
+    return new Promise((grant) => void this.#limit(() => new Promise<void>((release) => grant(release))));
   }
 
   /** Counts a lane as active until its work is done. */

@@ -8,7 +8,9 @@ import { completeMove, giveUpHook, postponeHook, retryHook } from '../core/retry
 import { flush } from '../engine/effects.ts';
 import type { Edit } from './api/options.ts';
 import { loadArrival } from './load-arrival.ts';
-import type { MessageRun, Progress } from './message-run.ts';
+import type { MessageRun } from './message-run.ts';
+import type { Progress } from './progress.ts';
+import { NO_TIME } from './progress.ts';
 
 export async function runBeforeMove(
   run: MessageRun,
@@ -32,13 +34,12 @@ export async function runBeforeMove(
     error,
   };
 
-  const result = await batch.runner.withPermit(async () => {
-    if (!batch.hasTimeFor(handlerTimeoutMs)) return undefined;
-    return batch.runner.perform(handlerTimeoutMs, async (signal) =>
-      edited(payload, (await handlers.beforeMove?.(message, { ...move, signal: signal() })) ?? {}),
-    );
-  });
-  if (!result) return 'no-time';
+  const obstacle = await run.whyNotStart(handlerTimeoutMs);
+  if (obstacle) return obstacle;
+  const result = await batch.runner.perform(handlerTimeoutMs, async (signal) =>
+    edited(payload, (await handlers.beforeMove?.(message, { ...move, signal: signal() })) ?? {}),
+  );
+  run.releasePermit();
   return run.conclude((current, context) =>
     result.status === 'returned'
       ? completeMove(current, result.value, context)
@@ -66,13 +67,11 @@ export async function runExceptionClass(
   if (timeoutMs === undefined)
     return run.conclude((current, context) => giveUpHook(current, pendingHook, undefined, context));
 
-  const result = await batch.runner.withPermit(async () => {
-    if (!batch.hasTimeFor(timeoutMs)) return undefined;
-    return exceptionClass
-      .invoke({ id: record.id, claim: record.claim?.token ?? '' })
-      .catch((error: unknown) => ({ status: 'interrupted', reason: reasonFor(error) }) as const);
-  });
-  if (!result) return 'no-time';
+  if (!batch.hasTimeFor(timeoutMs)) return NO_TIME;
+  const result = await exceptionClass
+    .invoke({ id: record.id, claim: record.claim?.token ?? '' })
+    .catch((error: unknown) => ({ status: 'interrupted', reason: reasonFor(error) }) as const);
+  run.releasePermit();
 
   const outboxes = (result.status === 'settled' && result.outboxes) || [];
   await unit.reload([...unit.keysOf(run.trigger), ...outboxes]);

@@ -1,11 +1,13 @@
 import { isHeld } from '../core/conversation/backlog.ts';
-import { isFinished } from '../core/lifecycle/record.ts';
 import type { Trigger } from '../core/lifecycle/triage.ts';
+import { ContentionError } from '../engine/faults.ts';
 import { reportFault } from '../engine/report.ts';
 import type { Delivery } from '../ports.ts';
 import { advance } from './advance.ts';
-import type { LaneContext, Progress } from './message-run.ts';
+import type { LaneContext } from './message-run.ts';
 import { parkTogether } from './park.ts';
+import type { Progress } from './progress.ts';
+import { afterContention, afterRelease } from './progress.ts';
 import { release } from './release.ts';
 
 /** A delivery, and the message that it is about. A ticket for a conversation's backlog has no `id`. */
@@ -17,34 +19,38 @@ export interface Job extends Omit<Trigger, 'id'> {
 export const GOES_BACK = 'A message goes back to its queue, uncounted';
 
 /** Runs a lane's jobs in order. It stops at the first that is not done, so that later ones cannot overtake it. */
-export async function playLane(lane: LaneContext, jobs: readonly Job[], switchRead: Promise<void>) {
-  const { unit, batch } = lane;
+export async function playLane(lane: LaneContext, jobs: readonly Job[], switchRead: Promise<void>): Promise<void> {
+  const { unit, batch, deliveries } = lane;
   let done = 0;
-  let why: Progress = 'done';
+  let progress: Progress = 'done';
   try {
     await Promise.all([switchRead, unit.load(jobs.flatMap((job) => unit.keysOf(job)))]);
-    for (let job = jobs[0]; job && why === 'done'; job = jobs[done]) {
+    for (let job = jobs[0]; job && progress === 'done'; job = jobs[done]) {
       const parked =
         job.arrival && isHeld(unit.state(job).conversation) ? await parkTogether(lane, jobs.slice(done)) : 0;
-      if (parked === 0) why = await playJob(lane, job);
-      if (why === 'done') done += Math.max(parked, 1);
+      if (parked === 0) progress = await playJob(lane, job);
+      if (progress === 'done') done += Math.max(parked, 1);
     }
   } catch (error) {
-    why = 'later';
+    progress = error instanceof ContentionError ? afterContention(batch.ports, deliveries[done]) : {};
     reportFault(batch.ports.monitor, GOES_BACK, jobs[done]?.id, error);
   }
-  return { left: jobs.slice(done).map(({ delivery }) => delivery), why };
+  batch.deliveries.settle(
+    deliveries.slice(0, done),
+    deliveries.slice(done),
+    typeof progress === 'object' ? progress : {},
+  );
 }
 
+/** Whoever finds a backlog ready to be released, and with no owner, releases it: before an arrival, or after any job. */
 async function playJob(lane: LaneContext, job: Job): Promise<Progress> {
-  const { id, redelivered } = job;
-  if (id === undefined) return job.conversation === undefined ? 'done' : release(lane, job.conversation, job);
-
-  const before = lane.unit.message(id);
-  const progress = await advance(lane, { ...job, id });
-  const { message, conversation } = lane.unit.state(job);
-  // The player that finishes a backlog's head runs the parked messages. One that only got a duplicate does not.
-  const finishedHere = before && message && isFinished(message) && (redelivered || !isFinished(before));
-  if (progress !== 'done' || !finishedHere || !conversation?.backlog.releasing) return progress;
-  return release(lane, conversation.handle, { redelivered: redelivered && isFinished(before) });
+  const { id, arrival } = job;
+  const isReleasing = () => lane.unit.state(job).conversation?.backlog.releasing;
+  if (arrival && isReleasing()) {
+    const progress = await release(lane, { ...job, redelivered: false });
+    if (progress !== 'done') return progress;
+    if (isReleasing()) return afterRelease(lane.unit.state(job).conversation);
+  }
+  const progress = id === undefined ? 'done' : await advance(lane, { ...job, id });
+  return progress === 'done' && (id === undefined || isReleasing()) ? release(lane, job) : progress;
 }

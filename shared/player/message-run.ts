@@ -11,25 +11,18 @@ import { keys } from '../core/table/keys.ts';
 import type { HandlerRun } from '../engine/committer.ts';
 import { backoff } from '../engine/retries.ts';
 import type { ChangeOutcome, StateRule, UnitOfWork } from '../engine/unit-of-work.ts';
+import type { Delivery } from '../ports.ts';
 import type { Batch } from './batch.ts';
 import type { Handlers } from './handlers.ts';
-
-/** How far one message has got, and so what becomes of the SQS message that triggered it. */
-export type Progress =
-  /** The SQS message may be deleted. */
-  | 'done'
-  /** The items have changed, so triage must choose again. */
-  | 'again'
-  /** The SQS message must come back. */
-  | 'later'
-  /** It must come back at once, since this invocation has no time left for it. */
-  | 'no-time';
+import type { Progress } from './progress.ts';
+import { NO_TIME } from './progress.ts';
 
 /** What the messages of one lane share. */
 export interface LaneContext {
   readonly batch: Batch;
   readonly unit: UnitOfWork;
   readonly handlers: Handlers;
+  readonly deliveries: readonly Delivery[];
 }
 
 export type RecordRule = (current: RecordChange, context: RuleContext) => Decision;
@@ -45,6 +38,7 @@ export class MessageRun {
   /** The claims that this player has asked for. It may not know whether it got them. */
   readonly #claims = new Set<string>();
   #alone = false;
+  #releasePermit: (() => void) | undefined;
 
   constructor(lane: LaneContext, trigger: Trigger) {
     this.lane = lane;
@@ -64,7 +58,7 @@ export class MessageRun {
 
   /** Stores a step that runs no user code. If the items have changed since they were read, triage chooses again. */
   async apply(rule: RecordRule): Promise<Progress> {
-    if (!this.lane.batch.hasTimeFor(0)) return 'no-time';
+    if (!this.lane.batch.hasTimeFor(0)) return NO_TIME;
     const { status } = await this.lane.unit.changeOnce(this.trigger, this.#onRecord(rule));
     return status === 'committed' ? 'done' : 'again';
   }
@@ -95,23 +89,51 @@ export class MessageRun {
     return progress;
   }
 
+  get isAlone(): boolean {
+    return this.#alone;
+  }
+
+  /** Waits until no other lane is active, and until a crash would delay no other message. */
+  async becomeAlone(): Promise<void> {
+    const { batch, deliveries } = this.lane;
+    this.releasePermit();
+    await batch.runner.alone();
+    await batch.deliveries.protectAllBut(deliveries);
+    this.#alone = true;
+  }
+
+  /** Waits for the right to run user code. A claim is taken only then, so that waiting costs no write. */
+  async takePermit(): Promise<void> {
+    this.#releasePermit ??= await this.lane.batch.runner.permit();
+  }
+
+  releasePermit(): void {
+    this.#releasePermit?.();
+    this.#releasePermit = undefined;
+  }
+
+  /** Says why user code must not start now, if it must not. Call it just before. */
+  async whyNotStart(timeoutMs: number): Promise<Progress | undefined> {
+    const { unit, batch } = this.lane;
+    if (!unit.isFresh(this.trigger)) {
+      await unit.reload(unit.keysOf(this.trigger));
+      if (!isOutcomeStillValid(this.startedIn, unit.state(this.trigger))) return 'again';
+    }
+    return batch.hasTimeFor(timeoutMs) ? undefined : NO_TIME;
+  }
+
   async claim(alone: boolean): Promise<Progress> {
     const { batch } = this.lane;
-    if (alone && !this.#alone) {
-      await batch.runner.alone();
-      this.#alone = true;
-      return 'again';
-    }
     const { handlerTimeoutMs, exceptionClass } = batch.ports.settings;
     const needsMs =
       this.record?.pendingHook?.type === 'compensate' ? (exceptionClass?.timeoutMs ?? 0) : handlerTimeoutMs;
-    if (!batch.hasTimeFor(needsMs)) return 'no-time';
+    if (!batch.hasTimeFor(needsMs)) return NO_TIME;
     const progress = await this.apply((current, context) => {
       this.#claims.add(context.token);
       // A timed-out handler that is still running could cause a crash too, so this claim must not say `alone`.
       return claim(current, alone && !batch.runner.hasTimedOutHandlers, batch.invocation.deadline, context);
     });
-    return progress === 'no-time' ? progress : 'again';
+    return progress === NO_TIME ? progress : 'again';
   }
 
   /**

@@ -1,7 +1,6 @@
 import { arrivalOf } from '../core/message/arrival.ts';
 import { contentOf } from '../core/message/wire.ts';
 import { chunked } from '../core/model/chunked.ts';
-import { SQS } from '../core/model/limits.ts';
 import { SECOND } from '../core/model/settings.ts';
 import { reportFault } from '../engine/report.ts';
 import { UnitOfWork } from '../engine/unit-of-work.ts';
@@ -14,9 +13,6 @@ import { GOES_BACK, playLane } from './lane.ts';
 /** A 6 MB batch can have 5,000 messages, and the records and calls of so many failures do not fit in 256 MB. */
 const LANES_AT_ONCE = 1000;
 
-/** How long a message stays hidden while the queue is disabled. It avoids a busy loop until the mappings stop. */
-const WHILE_OFF_MS = 10 * SECOND;
-
 /** Deals with one batch from SQS, and returns the deliveries that must come back. */
 export async function playBatch(
   ports: Ports,
@@ -24,7 +20,7 @@ export async function playBatch(
   deliveries: readonly Delivery[],
   invocation: Invocation,
 ): Promise<Delivery[]> {
-  const batch = new Batch(ports, invocation);
+  const batch = new Batch(ports, invocation, deliveries);
   // A lane is the jobs that must happen one after another. Lanes run side by side.
   const lanes = new Map<string, Job[]>();
   const unreadable: Delivery[] = [];
@@ -45,17 +41,24 @@ export async function playBatch(
     }
   }
 
-  const switchRead = batch.readSwitch();
-  const play = (jobs: Job[]) =>
-    batch.runner.lane(() => playLane({ batch, handlers, unit: new UnitOfWork(batch.engine) }, jobs, switchRead));
-  const results = [];
+  batch.deliveries.settle([], unreadable);
+
+  // The supervisor's empty batch has no lane to wait for this read, or to catch its failure.
+  const switchRead = lanes.size > 0 ? batch.readSwitch() : Promise.resolve();
+  const play = (jobs: Job[]) => {
+    const lane = {
+      batch,
+      handlers,
+      unit: new UnitOfWork(batch.engine),
+      deliveries: jobs.map(({ delivery }) => delivery),
+    };
+    return batch.runner.lane(() => playLane(lane, jobs, switchRead));
+  };
   // Each set finishes before the next starts, or a new lane could start beside one that must run alone.
-  for (const some of chunked([...lanes.values()], LANES_AT_ONCE)) results.push(...(await Promise.all(some.map(play))));
-  const left = [...unreadable, ...results.flatMap(({ left }) => left)];
+  for (const some of chunked([...lanes.values()], LANES_AT_ONCE)) await Promise.all(some.map(play));
+  const left = await batch.deliveries.end();
   reportOldest(batch.ports, left);
   batch.end();
-  const outOfTime = results.flatMap(({ left, why }) => (why === 'no-time' ? left : []));
-  await (batch.queueOn ? returnEarly(batch.ports, outOfTime, 0) : returnEarly(batch.ports, left, WHILE_OFF_MS));
   return left;
 }
 
@@ -77,13 +80,4 @@ function jobFor(delivery: Delivery, handlers: Handlers, fifo: boolean): Job {
 function reportOldest({ monitor, clock }: Ports, returned: readonly Delivery[]): void {
   const ages = returned.filter(({ queue }) => queue === 'input').map(({ origin }) => clock.now() - origin.sentAt);
   if (ages.length > 0) monitor.metrics({ OldestReturnedSeconds: Math.round(Math.max(...ages) / SECOND) });
-}
-
-/** Shortens the visibility timeout of messages that never ran. If this fails, they only come back later. */
-async function returnEarly({ queues }: Ports, deliveries: readonly Delivery[], afterMs: number): Promise<void> {
-  const [first] = deliveries;
-  if (first)
-    await Promise.allSettled(
-      chunked(deliveries, SQS.maxBatch).map((some) => queues.reveal(first.queue, some, afterMs)),
-    );
 }

@@ -2,7 +2,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { chunked } from '../core/model/chunked.ts';
 import { SQS } from '../core/model/limits.ts';
 import type { Rung } from '../core/model/settings.ts';
-import { HOUR, MINUTE, timeoutsWithin } from '../core/model/settings.ts';
+import { defaultVisibilityMs, HOUR, MINUTE, timeoutsWithin } from '../core/model/settings.ts';
 import { sleep } from '../engine/retries.ts';
 import type { MemoryPorts } from '../memory/ports.ts';
 import type { ExceptionClasses } from '../player/exception-class.ts';
@@ -138,6 +138,6 @@ export class Lambdas<P extends Process = Process> {
   #visibilityOf(rung: Rung): number {
     const { ladder, playerTimeoutMs } = this.#ports.settings;
     const delayMs = ladder.retryQueues.find(({ queue }) => queue === rung)?.delayMs ?? 0;
-    return Math.min(6 * playerTimeoutMs + Math.min(delayMs, SQS.maxDelayMs), 12 * HOUR);
+    return Math.min(defaultVisibilityMs(playerTimeoutMs) + Math.min(delayMs, SQS.maxDelayMs), 12 * HOUR);
   }
 }

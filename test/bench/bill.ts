@@ -1,4 +1,5 @@
 import { SECOND } from '../../shared/core/model/settings.ts';
+import { allWritesIn } from '../../shared/testing/billing.ts';
 import type { BatchShape } from './events.ts';
 import type { Lambda } from './lambda.ts';
 import { MODELLED } from './proxy.ts';
@@ -41,10 +42,7 @@ export function measureBill(lab: Lab, billCase: BillCase) {
       return { ...meter.unitsOf(calls), wallMs };
     });
     const rounds = taken.slice(ROUNDS.warmUp);
-    const writeUnits = medians(
-      rounds,
-      ({ writes, statusWrites, dueWrites }) => (writes + statusWrites + dueWrites) / size,
-    );
+    const writeUnits = medians(rounds, (units) => allWritesIn(units) / size);
     const readUnits = medians(rounds, ({ reads }) => reads / size);
     return {
       name,

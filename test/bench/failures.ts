@@ -19,7 +19,12 @@ export function measureFailures(lab: Lab) {
       const events: SQSEvent[] =
         attempt === 1 ? rig.batches(1, { size: SIZE, action: 'fail' }) : [await rig.nextBatch()];
       const { calls } = await rig.deliver(lambda, events);
-      const { writes, statusWrites, dueWrites, reads } = meter.unitsOf(calls);
+      const {
+        tableWrites: writes,
+        statusIndexWrites: statusWrites,
+        dueIndexWrites: dueWrites,
+        reads,
+      } = meter.unitsOf(calls);
       attempts.push({
         attempt,
         calls: calls.length / SIZE,

@@ -13,6 +13,7 @@ import { BILL_CASES, measureBill } from './bill.ts';
 import { bundler } from './bundles.ts';
 import { measureColdStart } from './cold-start.ts';
 import { measureFailures } from './failures.ts';
+import { LOAD_SCENARIOS, loadTable } from './load.ts';
 import { MEMORY_CASES, measureMemory } from './memory.ts';
 import { measureProfile } from './profile.ts';
 import { startProxy } from './proxy.ts';
@@ -34,11 +35,12 @@ import { measureSynth, synthTable } from './wide/synth.ts';
 const options = new Command('npm run bench --')
   .option('--json', 'print JSON instead of Markdown tables')
   .option('--wide', 'time failures, backlogs and bulk work instead, at two sizes each')
+  .option('--load', 'play crowded situations in the load model instead, with no emulator')
   .option('--profile', "show where the player's CPU time goes instead")
   .option('--smoke', 'run every scenario once at a tiny size, only to see that it works')
   .option('--only <pattern>', 'run only the measurements whose progress line matches')
   .parse()
-  .opts<{ json?: boolean; wide?: boolean; profile?: boolean; only?: string }>();
+  .opts<{ json?: boolean; wide?: boolean; load?: boolean; profile?: boolean; only?: string }>();
 
 const log = (line: string) => console.error(line);
 const print = (text: string) => new Promise((resolve) => process.stdout.write(`${text}\n`, resolve));
@@ -126,14 +128,22 @@ async function measure(lab: Lab): Promise<object> {
   return options.profile ? profile(lab) : compare(lab);
 }
 
-await runCommand(async () => {
+async function underLoad() {
+  const play = async ([situation, run]: (typeof LOAD_SCENARIOS)[number]) => ({ situation, figures: await run() });
+  return { load: await section('Under load', LOAD_SCENARIOS, ([situation]) => situation, play, loadTable) };
+}
+
+async function onEmulator() {
   const emulator = await startEmulator({ freshAccount: true, log });
   applyEnv(emulator.env);
   const scratch = await makeScratch();
   process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
   const proxy = await startProxy(emulator.endpoint);
+  return measure({ env: emulator.env, proxy, scratch, bundle: bundler(scratch) });
+}
 
-  const report = await measure({ env: emulator.env, proxy, scratch, bundle: bundler(scratch) });
+await runCommand(async () => {
+  const report = await (options.load ? underLoad() : onEmulator());
   if (tables.length === 0) throw new SetupError(`No measurement matches ${options.only}.`);
   const machine = `${cpus().length} cores of ${cpus()[0]?.model}, ${process.platform}, Node ${process.versions.node}`;
   await print(

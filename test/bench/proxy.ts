@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { Agent, createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { LATENCY_MS } from '../../shared/testing/latency.ts';
 
 export interface Call {
   /** Such as `PutItem`. S3 has no header for it, and gets `S3 PUT` and the like. */
@@ -12,7 +13,8 @@ export interface Call {
 export type Latency = (operation: string) => number;
 
 export const NO_LATENCY: Latency = () => 0;
-export const MODELLED: Latency = (operation) => (operation === 'TransactWriteItems' ? 15 : 5);
+export const MODELLED: Latency = (operation) =>
+  operation === 'TransactWriteItems' ? LATENCY_MS.transaction : LATENCY_MS.call;
 
 export interface CountingProxy {
   readonly endpoint: string;

@@ -1,16 +1,18 @@
 import { Duration } from 'aws-cdk-lib';
 import { Vpc } from 'aws-cdk-lib/aws-ec2';
 import { describe, expect, test } from 'vitest';
+import { decodeDeployment } from '../../shared/aws/deployment.ts';
 import { DEFAULTS } from '../../shared/core/model/settings.ts';
 import { buildLadder } from '../../shared/core/retry/ladder.ts';
 import { application, deploymentOf, entry, environmentOf, newStack, propertiesOf, resourcesOf } from './synth.ts';
 
 describe('the deployment', () => {
   test('has the default settings when no prop says otherwise', () => {
-    expect(deploymentOf(application().player).settings).toEqual({
+    expect(decodeDeployment(deploymentOf(application().player)).settings).toEqual({
       ...DEFAULTS,
       application: 'Bank',
       ladder: buildLadder(),
+      playerTimeoutMs: 60_000,
       handlerTimeoutMs: 30_000,
       commitReserveMs: 6000,
       connections: {},
@@ -88,7 +90,7 @@ describe('timeouts', () => {
       handler: 7.5,
       exceptionClass: 8,
       itsHandler: 4,
-      visibility: 90,
+      visibility: 30,
     });
   });
 

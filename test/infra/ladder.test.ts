@@ -10,20 +10,20 @@ const mappings = (bank: ReturnType<typeof application>) => resourcesOf(bank, 'AW
 describe('queues', () => {
   test("by default there are seven, and the last delay is capped at SQS's", () => {
     expect(queues(application())).toEqual([
-      ['Bank', undefined, 360],
-      ['Bank_0', 60, 420],
-      ['Bank_1', 120, 480],
-      ['Bank_2', 240, 600],
-      ['Bank_3', 480, 840],
-      ['Bank_4', 900, 1260],
+      ['Bank', undefined, 120],
+      ['Bank_0', 60, 180],
+      ['Bank_1', 120, 240],
+      ['Bank_2', 240, 360],
+      ['Bank_3', 480, 600],
+      ['Bank_4', 900, 1020],
       ['Bank_DeadQueue', undefined, undefined],
     ]);
   });
 
   test('those that remain take their delay from their position', () => {
     expect(queues(application({ retry: { queues: [0, 4] } })).slice(1, -1)).toEqual([
-      ['Bank_0', 60, 420],
-      ['Bank_4', 120, 480],
+      ['Bank_0', 60, 180],
+      ['Bank_4', 120, 240],
     ]);
   });
 
@@ -58,7 +58,7 @@ describe('mappings', () => {
       [100, 5],
       [10, undefined],
     ]);
-    expect(propertiesOf(bank.inputQueue).VisibilityTimeout).toBe(365);
+    expect(propertiesOf(bank.inputQueue).VisibilityTimeout).toBe(125);
   });
 
   test.each([

@@ -85,7 +85,7 @@ describe('alarms', () => {
     expect(resourcesOf(bank, 'AWS::CloudWatch::Alarm')).toMatchObject([
       { ...common, MetricName: 'DeadRecords', Threshold: 0 },
       { ...common, MetricName: 'ApproximateAgeOfOldestMessage', Dimensions: [{ Value: '<BankInputQueue.QueueName>' }] },
-      { ...common, MetricName: 'OldestReturnedSeconds', Threshold: 3600, Period: 720 },
+      { ...common, MetricName: 'OldestReturnedSeconds', Threshold: 3600, Period: 240 },
       { ...common, MetricName: 'OldestWaitSeconds' },
       { ...common, MetricName: 'QueueDisabled', Threshold: 0 },
       {
@@ -110,8 +110,8 @@ describe('alarms', () => {
         ...common,
         MetricName,
         Dimensions: [{ Value: '<BankPlayer>' }],
-        Period: 720,
-        EvaluationPeriods: 5,
+        Period: 240,
+        EvaluationPeriods: 15,
       })),
       { ...common, MetricName: 'InternalErrors', Threshold: 0 },
       { ...common, MetricName: 'LateCalls', Threshold: 0 },

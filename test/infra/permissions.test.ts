@@ -36,7 +36,11 @@ const STORE = {
   's3:ListBucket': ['<BankBucket.Arn>'],
 };
 const LINES = { 'dynamodb:Query': [TABLE] };
-const EFFECTS = { 'sqs:SendMessage': [DEAD, INPUT, RETRY], 'events:PutEvents': ['<BankBus.Arn>'] };
+const EFFECTS = {
+  'sqs:GetQueueAttributes': [DEAD],
+  'sqs:SendMessage': [DEAD, INPUT, RETRY],
+  'events:PutEvents': ['<BankBus.Arn>'],
+};
 const OVERSIGHT = {
   ...consume(DEAD),
   'lambda:GetEventSourceMapping': MAPPINGS,
@@ -55,7 +59,7 @@ describe('exactly what each may do', () => {
       ...LINES,
       ...EFFECTS,
       ...consume(INPUT, RETRY),
-      'sqs:GetQueueAttributes': [INPUT, RETRY],
+      'sqs:GetQueueAttributes': [DEAD, INPUT, RETRY],
       'lambda:InvokeFunction': ['<BankExceptionClass.Arn>'],
     });
   });

@@ -1,7 +1,11 @@
 // Each plays one situation under the kit's load model, on default settings, and returns its figures. The tests set
 // limits on them, and `npm run bench -- --load` prints them.
 import { NonRetryableError } from 'sqs-antidote';
+import { headerOf } from '../../shared/core/message/wire.ts';
 import { seededChance } from '../../shared/memory/chance.ts';
+import { supervise } from '../../shared/supervisor/supervisor.ts';
+import { portsOver } from '../../shared/testing/process.ts';
+import { UsageMeter } from '../../shared/testing/usage.ts';
 import { crowd, MINUTE, SECOND, times } from './crowd.ts';
 
 const failsFirst = (name, attempts) => (own, tx) => {
@@ -110,20 +114,24 @@ export async function healthyBesideRelease() {
 
 export async function healthyBesideCrashes() {
   const act = (name, _, app) => name.startsWith('poison') && app.crash();
-  const { app, send, steadily, sentAt, committedAt, longestWaitMs } = crowd({ fifo: true, act });
+  const { app, send, steadily, longestWaitMs } = crowd({ fifo: true, act });
   for (let index = 0; index < 5; index++) await send(`poison-${index}`, `P${index}`);
   await app.advance(SECOND);
-  // They arrive in tens, at whole seconds, so that they share batches with whatever is due then.
-  await steadily(0.5, 15 * MINUTE, (round) =>
-    Promise.all(times(10, (index) => send(`healthy-${round}-${index}`, `H${(10 * round + index) % 200}`))),
-  );
+  let sent = 0;
+  const sendHealthy = (count) => Promise.all(times(count, () => send(`healthy-${sent}`, `H${sent++ % 200}`)));
+  // Healthy messages come with each of the crashing ones' tickets, so that they share its batch.
+  const { queues } = app.ports;
+  const enqueue = queues.send.bind(queues);
+  queues.send = (queue, entries) => {
+    const results = enqueue(queue, entries);
+    if (queue === 'input' && headerOf(entries[0].payload).kind === 'ticket') void sendHealthy(9);
+    return results;
+  };
+  await steadily(3, 15 * MINUTE, () => sendHealthy(1));
   await app.advance(10 * MINUTE);
-  const late = [...sentAt].filter(([name, at]) => name.startsWith('healthy') && !(committedAt.get(name) < at + SECOND));
   return {
     countedCrashes: app.eventsOf('Transaction Aborted').length,
-    healthy: sentAt.size - 5,
-    late: late.length,
-    lastLateSentAtSeconds: Math.max(0, ...late.map(([, at]) => at)) / SECOND,
+    healthy: sent,
     longestWaitSeconds: longestWaitMs(/^healthy/) / SECOND,
   };
 }
@@ -206,5 +214,40 @@ export async function blockedSends() {
     readUnitsBefore,
     readUnitsAfter: await readsFor('after'),
     sent: app.ports.queues.messages(to).length,
+  };
+}
+
+/** With `everyCopy`, the dead queue starts with a copy of every message, as release 0.1.0 left it. */
+export async function eraseAmongDead(count = 10_000, everyCopy = false) {
+  const act = () => {
+    throw new NonRetryableError('No.');
+  };
+  const { app, send } = crowd({ act, handlerMs: 0, batchSize: 100, latency: false });
+  const { queues, clock } = app.ports;
+  const depth = queues.depth;
+  if (everyCopy) queues.depth = async () => ({ visible: 0, delayed: 0, inFlight: 0 });
+  const ids = [];
+  for (let index = 0; index < count; index++) {
+    ids.push(await send(`m-${index}`));
+    if (index % 100 === 99) await app.advance(1);
+  }
+  await app.settle();
+  queues.depth = depth;
+
+  async function callsOfRound() {
+    const meter = new UsageMeter();
+    await Promise.all([supervise(portsOver(app.ports, meter.network), clock.now() + MINUTE), app.advance(MINUTE)]);
+    return meter.usage.calls;
+  }
+  await callsOfRound();
+  const target = everyCopy ? headerOf(app.deadQueue.at(-1)).copyOf : ids[1500];
+  const before = app.usage.calls;
+  await app.operator.discard(target, { reason: 'Personal data.', erase: true });
+  const callsToRemove = app.usage.calls - before + (await callsOfRound());
+  return {
+    copies: app.deadQueue.length,
+    bodyIsGone: !app.deadQueue.some((copy) => headerOf(copy).copyOf === target),
+    callsToRemove,
+    idleCalls: await callsOfRound(),
   };
 }

@@ -41,5 +41,6 @@ test.each([
   ['five are discarded', release(discards), 196],
   ['one is erased and one edited', release(eraseAndEdit, { count: 10, script: ['slow'] }), 9],
 ])('during a release, %s', async (_, schedule, committed) => {
-  expect((await simulate(schedule)).seen.committed).toBe(committed);
+  const { messages } = await simulate(schedule);
+  expect(messages.filter(({ outcome }) => outcome === 'committed')).toHaveLength(committed);
 });

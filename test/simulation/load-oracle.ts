@@ -42,14 +42,15 @@ export class LoadOracle {
     if (type === 'moved') facts.discardedAt = Infinity;
   }
 
-  check({ messages }) {
+  check({ messages }, specs) {
     promise(8, !this.#staleStart, this.#staleStart);
     // A handler that hangs runs on beside whatever comes after its timeout.
     const hangs = messages.some(({ script, compensation }) => [...script, compensation].includes('hang'));
     promise(5, hangs || !this.#overlap, this.#overlap);
     for (const [{ name, outcome }, { runs, aborts, commands }] of this.#facts) {
-      // A command may come while the handler runs, and waste that run.
-      const allowed = aborts + Number(outcome === 'committed') + commands;
+      // A command may come while the handler runs, and waste that run. So may a producer's second copy.
+      const copies = Number(specs.get(name).sentAgainAfter !== undefined);
+      const allowed = aborts + Number(outcome === 'committed') + commands + copies;
       promise(8, runs <= allowed, `${name} ran ${runs} times for ${aborts} counted attempts`);
     }
   }

@@ -243,7 +243,7 @@ export class Oracle {
       this.#checkAnnounced(message);
     }
     const { schedule } = this.#sim;
-    if (schedule.faults.calm && !this.#disturbed) this.#load.check(schedule);
+    if (schedule.faults.calm && !this.#disturbed) this.#load.check(schedule, this.#sim.specs);
     this.#checkSends(sinkOf(schedule), ['sink', 'large']);
     this.#checkSends(
       lateQueueOf(schedule),

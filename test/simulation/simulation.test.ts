@@ -13,9 +13,9 @@ test('400 schedules of faults, crashes and commands keep every promise', async (
   // Schedules that never reached a rule would say nothing about it.
   expect([...seen].sort()).toEqual([
     'aborted',
-    'counted crash',
     'committed',
     'compensated',
+    'counted crash',
     'died',
     'discarded',
     'edited',

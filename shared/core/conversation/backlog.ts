@@ -1,4 +1,4 @@
-import { type ItemChanges, type MessageState, type RuleContext, withEffects } from '../model/decision.ts';
+import { withEffects } from '../model/decision.ts';
 import { type Backlog, type ConversationItem, FRESH, type MessageRecord } from '../model/items.ts';
 
 export function blankConversation(handle: string): ConversationItem {
@@ -39,35 +39,21 @@ export function joinBacklog(conversation: ConversationItem, now: number): Conver
 /** Leaving from the middle leaves a gap, which the head skips when it gets there. */
 export function leaveBacklog(conversation: ConversationItem, position: number): ConversationItem {
   const { backlog } = conversation;
-  if (backlog.length === 1) {
-    return {
-      ...conversation,
-      heldSince: undefined,
-      backlog: { ...backlog, head: backlog.tail, length: 0, releasing: false },
-    };
-  }
   const newHead = position === backlog.head ? { head: position + 1, releasing: true } : {};
-  return withBacklog(conversation, { length: backlog.length - 1, ...newHead });
+  return shrinkBacklog(conversation, { length: backlog.length - 1, ...newHead });
+}
+
+/** Moves the head on or lowers the length, and ends the hold if nothing is left. */
+export function shrinkBacklog(conversation: ConversationItem, change: Partial<Backlog>): ConversationItem {
+  const backlog = { ...conversation.backlog, ...change };
+  const length = Math.min(backlog.length, backlog.tail - backlog.head);
+  if (length > 0) return { ...conversation, backlog: { ...backlog, length } };
+
+  const empty = { ...backlog, head: backlog.tail, length: 0, releasing: false, owner: undefined };
+  const free = { ...conversation, heldSince: undefined, backlog: empty };
+  return conversation.sender === undefined ? free : withEffects(free, { type: 'unblock', id: conversation.sender });
 }
 
 export function withBacklog(conversation: ConversationItem, change: Partial<Backlog>): ConversationItem {
   return { ...conversation, backlog: { ...conversation.backlog, ...change } };
-}
-
-/** Sends a ticket that makes a player continue with the backlog, if parked messages are ready to run. */
-export function wakeBacklog(conversation: ConversationItem, { token, now }: RuleContext): ConversationItem {
-  if (!conversation.backlog.releasing) return conversation;
-  const ticket = { conversation: conversation.handle, ticketId: token };
-  return withEffects(conversation, { type: 'ticket', ticket, rung: 'input', dueAt: now });
-}
-
-export const askForRelease = ({ conversation }: MessageState, context: RuleContext): ItemChanges | undefined =>
-  conversation?.backlog.releasing ? { conversation: wakeBacklog(conversation, context) } : undefined;
-
-/** Stops releasing when the head message is waiting for a retry or is dead, since nothing behind it may run yet. */
-export function stopReleasing({ message, conversation }: MessageState): ItemChanges | undefined {
-  if (message?.type !== 'record' || !conversation?.backlog.releasing) return undefined;
-  if (message.status === 'parked' || !isHead(message, conversation) || isAbandoned(message, conversation))
-    return undefined;
-  return { message, conversation: withBacklog(conversation, { releasing: false }) };
 }

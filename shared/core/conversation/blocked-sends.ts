@@ -2,10 +2,11 @@ import { admitOwn } from '../lifecycle/admission.ts';
 import type { Outgoing } from '../lifecycle/commit.ts';
 import { clear } from '../lifecycle/outbox.ts';
 import { digestOf } from '../message/message.ts';
-import type { Decision, RuleContext } from '../model/decision.ts';
+import type { Decision, ItemChanges, RuleContext } from '../model/decision.ts';
 import type { ConversationItem, Destination, VersionedItem } from '../model/items.ts';
 import type { Reason } from '../model/reason.ts';
 import { die } from '../retry/endings.ts';
+import { isHeld } from './backlog.ts';
 
 /**
  * When a queue refuses a message that a conversation sent, later ones for that queue and group must not overtake it.
@@ -32,12 +33,27 @@ export function blockSend(
   const cleared = clear(sender, [{ type: 'send', ...send }])?.item;
   if (!cleared) return undefined;
 
-  const admitted = admitOwn(`undelivered-${context.token}`, send.payload, context, blockedSends);
+  const isOrdered = blockedSends !== undefined && cleared.type === 'conversation';
+  const holder = isOrdered ? { ...blockedSends, sender: cleared.handle } : undefined;
+  const admitted = admitOwn(`undelivered-${context.token}`, send.payload, context, holder);
   const blocked = {
     ...admitted,
     message: { ...admitted.message, destination: { ...send.to, id: send.id } },
-    others: [blockedSends && cleared.type === 'conversation' ? { ...cleared, hasBlockedSends: true } : cleared],
+    others: [isOrdered ? withBlockedSends(cleared, blockedSends.handle) : cleared],
   };
   if (blocked.message.status === 'parked') return blocked;
   return refusal && die(blocked, 'undeliverable', { error: refusal }, context);
+}
+
+function withBlockedSends(sender: ConversationItem, handle: string): ConversationItem {
+  if (sender.hasBlockedSends && !sender.blockedSends) return sender;
+  return { ...sender, hasBlockedSends: true, blockedSends: [...new Set(sender.blockedSends).add(handle)] };
+}
+
+/** Once none of its sends is blocked, a conversation no longer checks before each one, and can expire. */
+export function unblock(sender: ConversationItem, blockedSends: ConversationItem): ItemChanges | undefined {
+  if (isHeld(blockedSends) || !sender.blockedSends?.includes(blockedSends.handle)) return undefined;
+  const rest = sender.blockedSends.filter((handle) => handle !== blockedSends.handle);
+  const any = rest.length > 0 || undefined;
+  return { conversation: blockedSends, others: [{ ...sender, hasBlockedSends: any, blockedSends: any && rest }] };
 }

@@ -2,7 +2,7 @@ import type { GapSkip } from '../model/decision.ts';
 import type { ConversationItem } from '../model/items.ts';
 import { LIMITS } from '../model/limits.ts';
 import { keys } from '../table/keys.ts';
-import { withBacklog } from './backlog.ts';
+import { shrinkBacklog } from './backlog.ts';
 
 /**
  * Moves a backlog's head towards a position, over the gap that discarded messages have left. A query can miss an entry
@@ -13,7 +13,7 @@ export function skipGap(conversation: ConversationItem, position: number): GapSk
   const length = Math.min(position - backlog.head, LIMITS.writesPerMessage);
   return {
     kind: 'gap-skip',
-    conversation: withBacklog(conversation, { head: backlog.head + length }),
+    conversation: shrinkBacklog(conversation, { head: backlog.head + length }),
     gap: Array.from({ length }, (_, index) => keys.backlogEntry(handle, backlog.head + index)),
   };
 }

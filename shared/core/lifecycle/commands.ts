@@ -1,5 +1,7 @@
-import { isAbandoned, isEnded, isHead, joinBacklog, wakeBacklog } from '../conversation/backlog.ts';
+import { isAbandoned, isEnded, isHead, joinBacklog } from '../conversation/backlog.ts';
+import { wakeBacklog } from '../conversation/release.ts';
 import { type Payload, whyUnsendable } from '../message/message.ts';
+import type { Decision } from '../model/decision.ts';
 import { announce, type ItemChanges, type RecordChange, type RuleContext } from '../model/decision.ts';
 import { OrderRefusedError } from '../model/errors.ts';
 import type { Outcome, Receipt } from '../model/items.ts';
@@ -75,7 +77,9 @@ export function discardByCommand(
   if (erase && isFinished(current.message)) return erased({ message: current.message }, command, context);
   if (status === 'discarded') return undefined;
   refuseIfDone(current);
-  const discarded = discard(current, command, context);
+  // A release writes the conversation many times a second, so a command that needed it could lose every time.
+  const isAheadOfRelease = status === 'parked' && current.conversation?.backlog.owner !== undefined;
+  const discarded = discard(isAheadOfRelease ? { message: current.message } : current, command, context);
   const released = {
     ...discarded,
     conversation: discarded.conversation && wakeBacklog(discarded.conversation, context),
@@ -105,4 +109,11 @@ export function eraseReceipt(
 
 function refuseIfDone({ message: { status } }: RecordChange): void {
   if (status === 'committed' || status === 'compensated') throw new OrderRefusedError(`It is already ${status}.`);
+}
+
+/** A command that leaves a parked message parked does not depend on its conversation, which may be changing fast. */
+export function withoutNeedlessCheck(decision: Decision, { message, conversation }: RecordChange): Decision {
+  if (decision.kind !== undefined || decision.conversation !== conversation) return decision;
+  const staysParked = message.status === 'parked' && decision.message?.status === 'parked';
+  return staysParked ? { ...decision, conversation: undefined } : decision;
 }

@@ -1,4 +1,4 @@
-import { wakeBacklog } from '../conversation/backlog.ts';
+import { wakeBacklog } from '../conversation/release.ts';
 import type { Decision, RuleContext } from '../model/decision.ts';
 import type { VersionedItem } from '../model/items.ts';
 import { toReceipt } from '../retry/endings.ts';

@@ -36,6 +36,8 @@ export type Step =
   | 'count-crash'
   /** Store it, to run after the earlier messages of its conversation. */
   | 'park'
+  /** Its conversation is being released. SQS keeps it in order meanwhile, which costs less than parking it. */
+  | 'wait-for-release'
   /** Its conversation has ended. */
   | 'discard'
   /** The ticket came before the record is due, so it is sent again with the remaining delay. */
@@ -58,8 +60,7 @@ export function triage(state: MessageState, trigger: Trigger, queueSwitch: Queue
   if (isAbandoned(message, conversation)) return 'discard';
   if (message.status === 'dead') return trigger.arrival ? forResent(message, trigger.arrival) : 'nothing';
   if (!isHead(message, conversation)) return 'nothing';
-  // A parked message has never run, so like a first delivery it needs no claim.
-  if (message.status === 'parked') return trigger.redelivered || message.suspect ? claimStep(message) : 'play';
+  if (message.status === 'parked') return forParked(message, trigger);
   return forWaiting(message, trigger, queueSwitch, now);
 }
 
@@ -67,11 +68,18 @@ function forNewMessage({ conversation }: MessageState, arrival: Arrival, redeliv
   if (arrival.content.type === 'pointer' && arrival.id !== arrival.origin.sqsMessageId) return 'use-sqs-id';
   const sequence = needsNoReceipt(arrival) ? checkSequence(conversation?.admitted, arrival.origin) : 'new';
   if (sequence === 'duplicate') return 'nothing';
+  if (conversation?.backlog.releasing) return 'wait-for-release';
   if (isEnded(conversation, now)) return 'discard';
   if (arrival.takenId !== undefined) return 'id-conflict';
   if (sequence === 'out-of-order') return sequence;
   if (isHeld(conversation)) return 'park';
   return redelivered ? 'claim' : 'play';
+}
+
+/** Only the owner of the release runs it. It has never run, so like a first delivery it needs no claim. */
+function forParked(record: MessageRecord, { arrival, ticket, redelivered }: Trigger): Step {
+  if (arrival || ticket) return 'nothing';
+  return redelivered || record.suspect ? claimStep(record) : 'play';
 }
 
 function forWaiting(record: MessageRecord, { ticket }: Trigger, queueSwitch: QueueSwitch, now: number): Step {

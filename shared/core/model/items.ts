@@ -31,6 +31,8 @@ export type Effect =
   | { readonly type: 'ticket'; readonly ticket: Ticket; readonly rung: Rung; readonly dueAt: number }
   | { readonly type: 'send'; readonly id: string; readonly to: Destination; readonly payload: Payload | PayloadRef }
   | { readonly type: 'dead-copy'; readonly id: string }
+  /** Tells the conversation with this handle that its blocked sends here are gone. */
+  | { readonly type: 'unblock'; readonly id: string }
   | { readonly type: 'erase'; readonly key: string };
 
 interface Versioned {
@@ -126,17 +128,25 @@ export interface MessageRecord extends Versioned {
 
 export type MessageItem = Receipt | MessageRecord;
 
+export interface ReleaseOwner {
+  readonly token: string;
+  readonly until: number;
+}
+
 /** A conversation's unfinished messages, in order. It is held while there are any. */
 export interface Backlog {
   /** The position of the message that runs next. */
   readonly head: number;
   /** The position that the next message gets. */
   readonly tail: number;
+  /** Messages that are discarded during a release stay in this count until the release has passed them. */
   readonly length: number;
   /** Messages before this position were waiting when the conversation ended, and are to be discarded. */
   readonly abandonedBefore: number;
   /** The head has moved, and no player has started on the parked message that is there now. */
   readonly releasing: boolean;
+  /** The player that is releasing it. One whose time has run out has died doing so. */
+  readonly owner?: ReleaseOwner | undefined;
 }
 
 /** The last SQS message that a conversation accepted. It finds duplicates among messages that have no receipt. */
@@ -160,6 +170,10 @@ export interface ConversationItem extends Versioned {
   readonly heldSince?: number | undefined;
   /** A queue has refused one of its messages, so each later send first checks whether it must wait behind that one. */
   readonly hasBlockedSends?: boolean | undefined;
+  /** The internal conversations in which those sends wait. If the flag is set without this, they are unknown. */
+  readonly blockedSends?: readonly string[] | undefined;
+  /** On one of those internal conversations, the conversation whose sends it holds. */
+  readonly sender?: string | undefined;
   readonly admitted?: Admitted | undefined;
   readonly ended?:
     | {
@@ -192,6 +206,8 @@ export interface StoppedMappings extends Versioned {
 /** A lock on deleting stale copies from the dead queue. Two sweeps at once would hide copies from each other. */
 export interface SweepLease extends Versioned {
   readonly type: 'sweep';
+  /** One more sweep is due, for a copy that was still on its way during the last. */
+  readonly recheck?: boolean | undefined;
   readonly until: number;
 }
 

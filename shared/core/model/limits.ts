@@ -24,6 +24,8 @@ export const LIMITS = {
   /** Ten of a transaction's hundred actions are kept for our own items. */
   writesPerMessage: 90,
   sendsPerMessage: 100,
+  /** SQS cannot delete by id, so removing one copy means reading them all. The table has every dead message. */
+  deadQueueCopies: 2000,
   idLength: 256,
   stateBytes: 256 * KIB,
   /** Of state and of a recorder's arguments. Copying a value nested a few thousand deep overflows the stack. */

@@ -74,3 +74,6 @@ export function queueName(application: string, queue: RungOrDead): string {
   if (queue === 'input') return application;
   return queue === 'dead' ? `${application}_DeadQueue` : `${application}_${queue}`;
 }
+
+/** A throttled batch that comes back costs no attempt, so Lambda's advice of six timeouts would only delay recovery. */
+export const defaultVisibilityMs = (playerTimeoutMs: number): number => 2 * playerTimeoutMs;

@@ -8,7 +8,8 @@ import { nameOf } from './writes.ts';
 /** What a cancelled transaction says about one message's part. An `unaffected` part failed only because another did. */
 export type PartOutcome =
   | { readonly type: 'unaffected' }
-  | { readonly type: 'busy' | 'faulted'; readonly reason: Reason }
+  /** `write` is the handler's write whose item was busy, unless one of ours was. */
+  | { readonly type: 'busy' | 'faulted'; readonly reason: Reason; readonly write?: Write | undefined }
   /** One of our own items has changed since it was read. */
   | { readonly type: 'conflict' }
   | { readonly type: 'write-failed'; readonly write: Write; readonly onCondition: boolean; readonly reason: Reason };
@@ -45,7 +46,9 @@ function outcomeOf(
     }
   }
   const busy = writeReasons.find((cancellation) => cancellation !== undefined);
-  return busy ? { type: 'busy', reason: busy.reason } : { type: 'unaffected' };
+  return busy
+    ? { type: 'busy', reason: busy.reason, write: writes[writeReasons.indexOf(busy)] }
+    : { type: 'unaffected' };
 }
 
 /** Names the write that failed in front of DynamoDB's message, which does not say. */

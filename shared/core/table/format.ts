@@ -17,6 +17,7 @@ import type {
   PlayerHealth,
   QueueSwitch,
   Receipt,
+  ReleaseOwner,
   ShardsInUse,
   StoppedMappings,
   SweepLease,
@@ -126,6 +127,7 @@ const backlog = fields<Backlog>({
   length: 'length',
   abandonedBefore: 'abandonedBefore',
   releasing: 'releasing',
+  owner: ['owner', fields<ReleaseOwner>({ token: 'token', until: 'until' })],
 });
 
 const conversation = fields<ConversationItem>({
@@ -137,6 +139,8 @@ const conversation = fields<ConversationItem>({
   backlog: ['line', backlog],
   heldSince: 'heldSince',
   hasBlockedSends: 'hasSidings',
+  blockedSends: 'blockedSends',
+  sender: 'sender',
   admitted: [
     'admitted',
     fields<Admitted>({ sqsMessageId: 'sqsMessageId', sequence: 'sequence', sentAt: 'sentAt', recent: 'recent' }),
@@ -168,7 +172,7 @@ const ITEMS: { readonly [Type in Item['type']]: readonly [storedType: string, Co
     'backlog-entry': ['slot', fields<BacklogEntry>({ type: 'type', handle: 'handle', position: 'position', id: 'id' })],
     switch: ['switch', queueSwitch],
     mappings: ['mappings', fields<StoppedMappings>({ ...VERSIONED, stopped: 'stopped' })],
-    sweep: ['sweep', fields<SweepLease>({ ...VERSIONED, until: 'until' })],
+    sweep: ['sweep', fields<SweepLease>({ ...VERSIONED, until: 'until', recheck: 'recheck' })],
     player: ['player', fields<PlayerHealth>({ ...VERSIONED, startError: ['startError', reason] })],
     shards: ['shards', fields<ShardsInUse>({ ...VERSIONED, count: 'count', cursor: 'cursor' })],
   };

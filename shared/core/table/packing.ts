@@ -11,6 +11,8 @@ export interface TransactionPart {
   readonly changes: Changes;
   /** DynamoDB refused a transaction with this part in it and did not say why, so it now gets one of its own. */
   alone?: boolean;
+  /** Another process is writing to one of its items. A cancelled transaction is billed whole, so it gets its own. */
+  contended?: boolean;
 }
 
 // Our sizes are estimates, so a quarter of DynamoDB's limit is left free.
@@ -42,7 +44,7 @@ export function pack<S extends TransactionPart>(parts: readonly S[]): { transact
     for (const address of addresses) touched.add(address);
     for (const write of writes) written.add(write);
 
-    if (part.alone || isCheaperAlone(part.changes)) {
+    if (part.alone || part.contended || isCheaperAlone(part.changes)) {
       transactions.push([part]);
       continue;
     }

@@ -84,6 +84,8 @@ export function statusEntryOf(item: VersionedItem): (StatusEntry & { status: Ind
     };
   }
   if (item.type !== 'record' || item.status === 'committed') return undefined;
+  // A message that is running with a claim, and has never failed, is no concern of an operator's.
+  if (item.claim && item.history.length === 0 && !item.suspect) return undefined;
   const sortKey = `${sortKeyAt(item.origin.sentAt)} ${padded(item.origin.sequence ?? '', 20)} ${item.id}`;
   return { status: item.status, sortKey, summary: summaryOf(item) };
 }

@@ -26,7 +26,7 @@ export function* warningsAboutQueue(queue: QueueSettings, settings: Settings): G
   if (queue.visibilityMs < settings.playerTimeoutMs) {
     yield {
       code: 'short-visibility',
-      message: `The input queue hides a message for ${queue.visibilityMs / SECOND} s, less than the player may run. Set its visibility timeout to six times the player's timeout.`,
+      message: `The input queue hides a message for ${queue.visibilityMs / SECOND} s, less than the player may run. Set its visibility timeout to twice the player's timeout.`,
     };
   }
   if (queue.retentionMs < SQS.maxRetentionMs) {

@@ -260,7 +260,7 @@ describe('the virtual clock', () => {
 
   it('lets held work finish its real I/O before its timeout', async () => {
     const clock = new VirtualClock();
-    const work = clock.holdFor(readFile(import.meta.filename), MINUTE).then(() => 'finished');
+    const work = holdFor(clock, readFile(import.meta.filename), MINUTE).then(() => 'finished');
     const outcome = Promise.race([work, wait(clock, HOUR).then(() => 'timed out')]);
 
     await clock.step();
@@ -269,7 +269,8 @@ describe('the virtual clock', () => {
 
   it('fires a short timer that held work is waiting for', async () => {
     const clock = new VirtualClock(0);
-    const work = clock.holdFor(
+    const work = holdFor(
+      clock,
       readFile(import.meta.filename).then(() => wait(clock, 5)),
       HOUR,
     );
@@ -281,10 +282,14 @@ describe('the virtual clock', () => {
 
   it('moves on when held work hangs', async () => {
     const clock = new VirtualClock(0);
-    void clock.holdFor(new Promise(() => {}), 1);
+    void holdFor(clock, new Promise(() => {}), 1);
     clock.after(HOUR, () => {});
 
     await clock.step();
     expect(clock.now()).toBe(HOUR);
   });
 });
+
+function holdFor(clock, work, patienceMs) {
+  return work.finally(clock.hold(patienceMs));
+}

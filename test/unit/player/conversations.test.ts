@@ -44,7 +44,8 @@ describe('order', () => {
       if (body === 'A2') {
         await sendAll(app, 'A4');
         await new Promise((resolve) => app.ports.clock.after(50, resolve));
-        expect((await app.operator.showConversation('A')).length).toBe(3);
+        // It waits in SQS, and is not parked.
+        expect((await app.operator.showConversation('A')).length).toBe(2);
       }
       tx.write(put(body));
     });

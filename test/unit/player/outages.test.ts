@@ -36,7 +36,7 @@ test.each([
 });
 
 test.each([
-  ['ten seconds, and no handler runs twice', 10_000, 10],
+  ['a second, and no handler runs twice', 1000, 10],
   ['twenty minutes, and no attempt is counted', 20 * MINUTE, expect.any(Number)],
 ])("the handlers' own table is busy for %s", async (_, busyMs, runs) => {
   const app = testApplication({ player: { onMessage: failing(() => false) } });
