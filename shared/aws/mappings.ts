@@ -1,23 +1,38 @@
-import type { Mappings } from '../ports.ts';
+import type { MappingState, Mappings } from '../ports.ts';
 import { type AwsConfig, clientConfig } from './config.ts';
 import { codeOf } from './failures.ts';
 import { lazyClient } from './lazy.ts';
 
-export function lambdaMappings(ids: readonly string[] = [], config: AwsConfig = {}): Mappings {
-  const lambda = lazyClient(
+const lambdaClient = (config: AwsConfig, overrides: { maxAttempts?: number } = {}) =>
+  lazyClient(
     () => import('./sdk/lambda.ts'),
-    (sdk) => new sdk.LambdaClient(clientConfig(config)),
+    (sdk) => new sdk.LambdaClient({ ...clientConfig(config), ...overrides }),
   );
 
-  async function stateOf(id: string) {
-    const { sdk, client } = await lambda();
-    const { State } = await client.send(new sdk.GetEventSourceMappingCommand({ UUID: id }));
-    if (State === 'Enabled') return 'on';
-    return State === 'Disabled' ? 'off' : 'changing';
-  }
+async function stateOf(lambda: ReturnType<typeof lambdaClient>, id: string): Promise<MappingState['state']> {
+  const { sdk, client } = await lambda();
+  const { State } = await client.send(new sdk.GetEventSourceMappingCommand({ UUID: id }));
+  if (State === 'Enabled') return 'on';
+  return State === 'Disabled' ? 'off' : 'changing';
+}
+
+/** Reads a mapping's state in one call. It is `unknown` after a throttle, since a retry would only add to that. */
+export function mappingStateOnce(config: AwsConfig): (id: string) => Promise<MappingState['state'] | 'unknown'> {
+  const lambda = lambdaClient(config, { maxAttempts: 1 });
+  return (id) =>
+    stateOf(lambda, id).catch((error: unknown) => {
+      const isThrottle =
+        /TooManyRequests|Throttl/.test(codeOf(error)) || Object(error).$metadata?.httpStatusCode === 429;
+      if (isThrottle) return 'unknown';
+      throw error;
+    });
+}
+
+export function lambdaMappings(ids: readonly string[] = [], config: AwsConfig = {}): Mappings {
+  const lambda = lambdaClient(config);
 
   return {
-    list: () => Promise.all(ids.map(async (id) => ({ id, state: await stateOf(id) }))),
+    list: () => Promise.all(ids.map(async (id) => ({ id, state: await stateOf(lambda, id) }))),
 
     async setEnabled(id, on) {
       const { sdk, client } = await lambda();

@@ -1,14 +1,16 @@
 import pMap from 'p-map';
 import type { Deployment } from '../aws/deployment.ts';
 import { findDeployment, listDeployments } from '../aws/discovery.ts';
+import { mappingStateOnce } from '../aws/mappings.ts';
 import { type BufferedMonitor, operatorMonitor } from '../aws/operator-monitor.ts';
 import { type AwsConfig, awsPorts } from '../aws/ports.ts';
 import { sqsQueueFacts } from '../aws/queue-facts.ts';
 import { InvalidInputError } from '../core/model/errors.ts';
 import { memoize } from '../engine/memoize.ts';
 import { type Explanation, explain } from './explain.ts';
+import { MappingStates } from './mapping-states.ts';
 import { type Operator, operatorOver } from './operator.ts';
-import type { Status } from './status.ts';
+import type { Status, StatusOptions } from './status.ts';
 
 export interface OperatorOptions extends AwsConfig {
   readonly application: string;
@@ -28,9 +30,13 @@ export function createOperator({ application, by, ...aws }: OperatorOptions): Op
   return operatorFor(find, aws, by);
 }
 
+/** One for the process, because the quota that it keeps to is the account's. */
+const mappingStates = new MappingStates();
+
 function operatorFor(find: () => Promise<Deployment>, aws: AwsConfig, by?: string): Operator {
   const { settingsOf, urlOf } = sqsQueueFacts(aws);
   const inputUrl = async () => (await find()).queues.input;
+  const readMapping = mappingStateOnce(aws);
   let monitor: BufferedMonitor | undefined;
   const operator = operatorOver(
     memoize(async () => {
@@ -39,7 +45,16 @@ function operatorFor(find: () => Promise<Deployment>, aws: AwsConfig, by?: strin
       return { ...awsPorts(deployment, aws), monitor };
     }),
     by ?? process.env.AWS_LAMBDA_FUNCTION_NAME ?? 'operator',
-    { inputUrl, inputSettings: async () => settingsOf(await inputUrl()), urlOf },
+    {
+      inputUrl,
+      inputSettings: async () => settingsOf(await inputUrl()),
+      urlOf,
+      mappings: async (since, options) => mappingStates.of((await find()).mappings ?? [], readMapping, since, options),
+      portsOf: async (application) => {
+        const deployment = await findDeployment(application, aws);
+        return { ...awsPorts(deployment, aws), monitor: operatorMonitor(deployment, aws) };
+      },
+    },
   );
   // Send the buffered log lines before a verb resolves, because its process may then exit or be frozen.
   return afterEachVerb(operator, async () => monitor?.flush());
@@ -69,10 +84,13 @@ export interface UnreadStatus {
 }
 
 /** The status of every application in the account and region. */
-export async function statusOfAll(aws: AwsConfig = {}): Promise<(Status | UnreadStatus)[]> {
+export async function statusOfAll(
+  aws: AwsConfig = {},
+  options: StatusOptions = { waitForMappings: true },
+): Promise<(Status | UnreadStatus)[]> {
   const statusOf = (deployment: Deployment) =>
     operatorFor(async () => deployment, aws)
-      .status()
+      .status(options)
       .catch((error: unknown) => ({ application: deployment.settings.application, error: explain(error) }));
-  return pMap(await listDeployments(aws), statusOf, { concurrency: 8 });
+  return pMap(await listDeployments(aws), statusOf, { concurrency: 20 });
 }

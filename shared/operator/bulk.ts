@@ -3,9 +3,11 @@ import { KeyedMutex } from '../engine/keyed-mutex.ts';
 import type { Clock } from '../ports.ts';
 import { type Explanation, explain } from './explain.ts';
 import { checkCount, pacer } from './pace.ts';
+import { type CommandResult, hasChanged } from './result.ts';
+import type { SearchOptions } from './search.ts';
 import { ChangedError } from './seen.ts';
 
-export interface BulkOptions {
+export interface BulkOptions extends SearchOptions {
   /** The most messages to take. */
   readonly limit?: number | undefined;
   /** The most messages a second. */
@@ -47,6 +49,12 @@ export interface Report extends Progress {
    * first 1,000 are listed.
    */
   readonly changed: readonly Change[];
+  /** Skipped messages that were already as asked, with who had done that. Only the first 1,000 are listed. */
+  readonly already: readonly Change[];
+  /** How many of `done` are stored, but met a fault afterwards. The supervisor finishes those within minutes. */
+  readonly finishing: number;
+  /** The last of those faults, in words. */
+  readonly finishingFault: string | undefined;
   /** Why the verb stopped early, if it did. Run it again to carry on. */
   readonly stopped: 'aborted' | 'faults' | undefined;
 }
@@ -56,6 +64,9 @@ export interface Task {
   readonly id: string;
   readonly conversation?: string | undefined;
 }
+
+/** A plain false means that there was nothing to do. */
+type Work<T> = (task: T) => Promise<CommandResult | boolean>;
 
 export const MAX_PROBLEMS = 1000;
 /** Stop after this many. A missing grant or an outage fails every message, each after seconds of retries. */
@@ -71,6 +82,9 @@ export class Bulk {
   readonly #changed: Change[] = [];
   readonly #mutex = new KeyedMutex<boolean>();
   readonly #blocked = new Set<string>();
+  readonly #already: Change[] = [];
+  #finishing = 0;
+  #finishingFault: string | undefined;
   #taken = 0;
   #faults = 0;
   #stopped: Report['stopped'];
@@ -95,17 +109,20 @@ export class Bulk {
       dryRun: this.#options.dryRun ?? false,
       problems: this.#problems,
       changed: this.#changed,
+      already: this.#already,
+      finishing: this.#finishing,
+      finishingFault: this.#finishingFault,
       stopped: this.#stopped,
     };
   }
 
-  /** `work` resolves to false when there was nothing to do. */
-  async run<T extends Task>(tasks: AsyncIterable<T>, work: (task: T) => Promise<boolean>): Promise<Report> {
+  async run<T extends Task>(tasks: AsyncIterable<T>, work: Work<T>): Promise<Report> {
     const iterator = tasks[Symbol.asyncIterator]();
     const worker = async () => {
       while (this.open) {
         const next = await iterator.next();
-        if (next.done) return;
+        // A search ends early when it is aborted, and the report must say so.
+        if (!this.open || next.done) return;
         await this.take(next.value, work);
       }
     };
@@ -116,22 +133,22 @@ export class Bulk {
   }
 
   /** Resolves to whether the task has been dealt with, as opposed to failed or never started. */
-  take<T extends Task>(task: T, work: (task: T) => Promise<boolean>): Promise<boolean> {
+  take<T extends Task>(task: T, work: Work<T>): Promise<boolean> {
     if (!this.open) return Promise.resolve(false);
     this.#taken++;
     return this.#mutex.run(task.conversation, () => this.#perform(task, work));
   }
 
-  async #perform<T extends Task>(task: T, work: (task: T) => Promise<boolean>): Promise<boolean> {
+  async #perform<T extends Task>(task: T, work: Work<T>): Promise<boolean> {
     await this.#gate();
     if (!this.#running()) return false;
     const { id, conversation } = task;
     if (conversation !== undefined && this.#blocked.has(conversation)) {
       return this.#fail({ id, code: 'refused', message: 'An earlier message of its conversation met a fault.' });
     }
-    let changed: boolean;
+    let outcome: CommandResult | boolean;
     try {
-      changed = await work(task);
+      outcome = await work(task);
     } catch (error) {
       if (error instanceof ChangedError) {
         if (this.#changed.length < MAX_PROBLEMS) this.#changed.push({ id, message: error.message });
@@ -140,14 +157,26 @@ export class Bulk {
       }
       const explanation = explain(error);
       if (explanation.code !== 'refused' && !(error instanceof Error && error.name === 'UnknownMessageError')) {
-        if (conversation !== undefined) this.#blocked.add(conversation);
-        if (++this.#faults >= FAULTS_IN_A_ROW) this.#stopped ??= 'faults';
+        this.#noteFault(task);
       }
       return this.#fail({ id, ...explanation });
     }
-    this.#faults = 0;
-    this.#count(changed ? 'done' : 'skipped');
+    const { result, message } = typeof outcome === 'boolean' ? ({} as Partial<CommandResult>) : outcome;
+    if (result === 'finishing') {
+      this.#finishing++;
+      this.#finishingFault = message;
+      this.#noteFault({ id });
+    } else {
+      this.#faults = 0;
+    }
+    if (result === 'already' && message && this.#already.length < MAX_PROBLEMS) this.#already.push({ id, message });
+    this.#count((typeof outcome === 'boolean' ? outcome : hasChanged(outcome)) ? 'done' : 'skipped');
     return true;
+  }
+
+  #noteFault({ conversation }: Task): void {
+    if (conversation !== undefined) this.#blocked.add(conversation);
+    if (++this.#faults >= FAULTS_IN_A_ROW) this.#stopped ??= 'faults';
   }
 
   #fail(problem: Problem): false {

@@ -3,12 +3,11 @@ import { isMessageId } from '../core/message/message.ts';
 import type { Decision, MessageState, RecordChange, RuleContext } from '../core/model/decision.ts';
 import { OrderRefusedError } from '../core/model/errors.ts';
 import type { MessageItem, Receipt } from '../core/model/items.ts';
-import { reasonFor } from '../core/model/reason.ts';
 import { flush } from '../engine/effects.ts';
 import type { Engine } from '../engine/engine.ts';
-import { InfrastructureError } from '../engine/faults.ts';
 import { UnitOfWork } from '../engine/unit-of-work.ts';
-import { checkUnchanged } from './seen.ts';
+import { afterStoring, already, type CommandResult, done, storing } from './result.ts';
+import { checkUnchanged, describeStatus } from './seen.ts';
 
 /** No message has this id, or it finished so long ago that it is forgotten. */
 export class UnknownMessageError extends Error {
@@ -24,7 +23,7 @@ export type Rule = (current: RecordChange, context: RuleContext) => Decision | u
 export interface CommandOptions {
   /** The revision that the caller saw, or the time at which they saw the message. */
   readonly seen?: string | number | undefined;
-  readonly covers?: (message: MessageItem | undefined) => boolean;
+  readonly covers?: ((message: MessageItem | undefined) => boolean) | undefined;
   /** What to do with a finished message that has only a receipt. By default the command is refused. */
   readonly onReceipt?: ((receipt: Receipt, context: RuleContext) => Decision | undefined) | undefined;
   readonly dryRun?: boolean | undefined;
@@ -32,14 +31,14 @@ export interface CommandOptions {
 
 /**
  * Applies a command's rule to one message, and sends the resulting tickets and events. The rule runs again if the
- * message changes meanwhile. Resolves to false when there was nothing to do, or `covers` excluded the message.
+ * message changes meanwhile. The result is `already` when there was nothing to do, or `covers` excluded the message.
  */
 export async function applyCommand(
   engine: Engine,
   id: string,
   rule: Rule,
   { seen, covers, onReceipt, dryRun }: CommandOptions = {},
-): Promise<boolean> {
+): Promise<Applied> {
   if (!isMessageId(id)) throw new UnknownMessageError(id);
   const decide = ({ message, conversation }: MessageState, context: RuleContext) => {
     checkUnchanged(message, seen);
@@ -52,12 +51,18 @@ export async function applyCommand(
   };
   const unit = new UnitOfWork(engine);
   const state = await unit.loadState({ id });
-  if (dryRun) return decide(state, engine.ruleContext()) !== undefined;
+  const outcome = (result: CommandResult) => ({ ...result, item: unit.message(id) });
+  const unneeded = () => already(describeStatus(unit.message(id)));
+  if (dryRun) return outcome(decide(state, engine.ruleContext()) ? done('') : unneeded());
 
-  const { status } = await unit.change({ id }, decide);
-  await flush(unit, unit.keysOf({ id })).catch((error: unknown) => {
-    const reason = reasonFor(error);
-    throw new InfrastructureError('The command is stored, and the supervisor will finish it', reason.cause ?? reason);
-  });
-  return status === 'committed';
+  const { status } = await storing(unit.change({ id }, decide));
+  const isStored = status === 'committed';
+  const stored = outcome(isStored ? done('') : unneeded());
+  const sent = await afterStoring(() => flush(unit, unit.keysOf({ id })).then(() => stored));
+  return isStored ? { ...stored, ...sent } : stored;
+}
+
+export interface Applied extends CommandResult {
+  /** The message as the command left it. */
+  readonly item: MessageItem | undefined;
 }

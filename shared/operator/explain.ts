@@ -7,6 +7,15 @@ export interface Explanation {
   readonly message: string;
 }
 
+/** The write that stores a command has failed in a way that leaves open whether it went through. */
+export class UnconfirmedError extends Error {
+  override name = 'InfrastructureError';
+
+  constructor(cause: Error) {
+    super(cause.message, { cause });
+  }
+}
+
 const OWN_ERRORS: Readonly<Record<string, Explanation['code']>> = {
   InvalidInputError: 'invalid',
   SettingsError: 'invalid',
@@ -66,6 +75,16 @@ const AWS_ERRORS: readonly (readonly [RegExp, Explanation['code'], (said: string
     () => 'The endpoint did not answer as AWS does: check --endpoint-url or AWS_ENDPOINT_URL, and any proxy.',
   ],
   [
+    /Throttl|TooManyRequests|ProvisionedThroughputExceeded|RequestLimitExceeded|SlowDown/,
+    'failed',
+    (said) => `AWS is throttling these calls (${said}): try again in a moment, or at a lower rate.`,
+  ],
+  [
+    /InternalServerError|InternalFailure|InternalError|ServiceUnavailable|ServiceException/,
+    'failed',
+    (said) => `AWS had a fault of its own (${said}): try again in a moment.`,
+  ],
+  [
     /QueueDoesNotExist|NonExistentQueue/,
     'not-found',
     () => 'SQS has no such queue: check its name, the region and the account.',
@@ -74,6 +93,12 @@ const AWS_ERRORS: readonly (readonly [RegExp, Explanation['code'], (said: string
 
 /** Says what any verb's error means, and what to do about it. */
 export function explain(error: unknown): Explanation {
+  if (error instanceof UnconfirmedError) {
+    const { code, message } = explain(error.cause);
+    const isCertain = code === 'denied' || code === 'credentials';
+    const advice = 'AWS did not confirm the command, so it may or may not be stored. Look again before you repeat it.';
+    return { code, message: isCertain ? message : `${advice} ${message}` };
+  }
   const reason = reasonFor(error);
   const own = Object.hasOwn(OWN_ERRORS, reason.name) ? OWN_ERRORS[reason.name] : undefined;
   if (own) return { code: own, message: reason.message };

@@ -10,6 +10,7 @@ import { UnitOfWork } from '../engine/unit-of-work.ts';
 import { UnknownMessageError } from './commands.ts';
 import { checkCount } from './pace.ts';
 import type { Draft } from './rules/resend.ts';
+import type { SearchOptions } from './search.ts';
 import { revisionOf } from './seen.ts';
 import { type Picker, pickerFor, type Selection } from './selection.ts';
 
@@ -33,10 +34,10 @@ export const READ_AHEAD = 100;
 export async function* exportMessages(
   engine: Engine,
   selection: Selection,
-  { limit, signal }: { readonly limit?: number | undefined; readonly signal?: AbortSignal | undefined },
+  { limit, signal, onSearch }: SearchOptions & { readonly limit?: number | undefined },
 ): AsyncGenerator<ExportedMessage> {
   checkCount('The limit', limit);
-  const picker = pickerFor(engine, selection);
+  const picker = pickerFor(engine, selection, { signal, onSearch });
   // An error is returned as a value and thrown when the loop reaches it, so that it is never an unhandled rejection.
   const read = ({ id }: { id: string }) =>
     exported(engine, id, picker.covers).catch((error: unknown) => ({ thrown: error }));
@@ -48,6 +49,7 @@ export async function* exportMessages(
     yield message;
     if (++count === limit) return;
   }
+  signal?.throwIfAborted();
 }
 
 async function exported(engine: Engine, id: string, covers: Picker['covers']): Promise<ExportedMessage | undefined> {

@@ -2,21 +2,29 @@ import { conversationsNeedFifo } from '../core/message/outgoing.ts';
 import { InvalidInputError } from '../core/model/errors.ts';
 import { queueName } from '../core/model/settings.ts';
 import type { ConversationSummary, IndexedStatus, MessageSummary, StatusEntry } from '../core/table/status-index.ts';
+import type { Engine } from '../engine/engine.ts';
 import { type IndexWalk, walkStatusIndex } from '../engine/status-index.ts';
 import type { Page, Ports } from '../ports.ts';
 import { checkCount } from './pace.ts';
 import { type Cause, causeOf } from './rules/cause.ts';
-import { type MessageFilter, matches, queueOf, rangeOf, statusesOf } from './rules/filter.ts';
+import { hasWords, type MessageFilter, queueOf, rangeOf, statusesOf } from './rules/filter.ts';
+import { matching, type SearchOptions } from './search.ts';
 import { listedRevisionOf } from './seen.ts';
 
-export interface PageOptions {
+export interface PageOptions extends SearchOptions {
   /** @default 50 */
   readonly limit?: number | undefined;
   /** From the page before, which must have had the same filter and direction. */
   readonly cursor?: string | undefined;
   /** By when they were sent, or for conversations when they were held or ended. */
   readonly oldestFirst?: boolean | undefined;
-  readonly signal?: AbortSignal | undefined;
+}
+
+export interface ConversationPageOptions extends PageOptions {
+  /** @default 'held' */
+  readonly status?: 'held' | 'ended' | undefined;
+  /** Words that must each be in the handle, in who ended it, or in its error's code or description, in any case. */
+  readonly search?: string | undefined;
 }
 
 export interface ListedMessage extends MessageSummary {
@@ -54,12 +62,15 @@ export interface Groups {
 const MAX_GROUPS = 1000;
 
 export async function listMessages(
-  ports: Ports,
+  engine: Engine,
   filter: MessageFilter,
   options: PageOptions,
 ): Promise<Page<ListedMessage>> {
+  const { ports } = engine;
   const statuses = statusesOf(filter, 'query');
-  const page = await pageOf(ports, statuses, rangeOf(filter), options, ({ summary }) => matches(summary, filter));
+  const page = await pageOf(ports, statuses, rangeOf(filter), options, (runs) =>
+    matching(engine, runs, filter, options),
+  );
   const entries = page.entries.map(({ summary }) => {
     const rung = queueOf(summary);
     const queue = rung === undefined ? undefined : queueName(ports.settings.application, rung);
@@ -70,10 +81,14 @@ export async function listMessages(
 
 export async function listConversations(
   ports: Ports,
-  { status = 'held', ...options }: PageOptions & { readonly status?: 'held' | 'ended' | undefined },
+  { status = 'held', search, ...options }: ConversationPageOptions,
 ): Promise<Page<ConversationSummary>> {
   if (!ports.settings.fifo) throw conversationsNeedFifo();
-  const page = await pageOf(ports, [status], {}, options, () => true);
+  const isWanted = ({ summary: { handle, ended } }: StatusEntry<typeof status>) =>
+    hasWords(search, [handle, ended?.by, ended?.error?.code, ended?.error?.description]);
+  const page = await pageOf(ports, [status], {}, options, async function* (runs) {
+    for await (const run of runs) yield run.filter(isWanted);
+  });
   return { entries: page.entries.map(({ summary }) => summary), cursor: page.cursor };
 }
 
@@ -82,7 +97,7 @@ async function pageOf<S extends IndexedStatus>(
   statuses: readonly S[],
   range: IndexWalk,
   { limit = 50, cursor, oldestFirst, signal }: PageOptions,
-  wanted: (entry: StatusEntry<S>) => boolean,
+  wanted: (runs: AsyncIterable<StatusEntry<S>[]>) => AsyncIterable<StatusEntry<S>[]>,
 ): Promise<Page<StatusEntry<S>>> {
   checkCount('The limit', limit);
   const after = cursor ? Buffer.from(cursor, 'base64url').toString() : undefined;
@@ -90,27 +105,23 @@ async function pageOf<S extends IndexedStatus>(
 
   let found: StatusEntry<S>[] = [];
   // Read one entry more than the page holds, to learn whether there is a next page.
-  for await (const run of walkStatusIndex(ports, statuses, {
-    ...range,
-    after,
-    newestFirst: !oldestFirst,
-    expected: limit + 1,
-  })) {
+  const runs = walkStatusIndex(ports, statuses, { ...range, after, newestFirst: !oldestFirst, expected: limit + 1 });
+  for await (const run of wanted(runs)) {
     signal?.throwIfAborted();
-    found = found.concat(run.filter(wanted));
+    found = found.concat(run);
     if (found.length > limit) break;
   }
+  signal?.throwIfAborted();
   const last = found.length > limit ? found[limit - 1] : undefined;
   return { entries: found.slice(0, limit), cursor: last && Buffer.from(last.sortKey).toString('base64url') };
 }
 
-export async function groupMessages(ports: Ports, filter: MessageFilter, signal?: AbortSignal): Promise<Groups> {
+export async function groupMessages(engine: Engine, filter: MessageFilter, options: SearchOptions): Promise<Groups> {
   const status = statusesOf(filter, 'query');
   async function* found() {
-    for await (const run of walkStatusIndex(ports, status, rangeOf(filter))) {
-      signal?.throwIfAborted();
-      for (const { summary } of run) if (matches(summary, filter)) yield summary;
-    }
+    const runs = walkStatusIndex(engine.ports, status, rangeOf(filter));
+    for await (const run of matching(engine, runs, filter, options)) for (const { summary } of run) yield summary;
+    options.signal?.throwIfAborted();
   }
   return groupByCause(found(), { ...filter, status });
 }
@@ -126,13 +137,14 @@ export async function groupByCause(messages: AsyncIterable<MessageSummary>, filt
       ungrouped++;
       continue;
     }
-    const example = group && group.lastSeenAt > message.lastAt ? group.example : message;
+    const failedAt = message.failedAt ?? message.lastAt;
+    const example = group && group.lastSeenAt > failedAt ? group.example : message;
     groups.set(cause.key, {
       ...cause,
       count: (group?.count ?? 0) + 1,
       dead: (group?.dead ?? 0) + Number(message.status === 'dead'),
-      firstSeenAt: Math.min(group?.firstSeenAt ?? message.lastAt, message.lastAt),
-      lastSeenAt: example.lastAt,
+      firstSeenAt: Math.min(group?.firstSeenAt ?? failedAt, failedAt),
+      lastSeenAt: example.failedAt ?? example.lastAt,
       example,
       filter: group?.filter ?? { ...filter, cause: cause.key },
     });

@@ -8,10 +8,12 @@ import { queueName } from '../core/model/settings.ts';
 import { keys } from '../core/table/keys.ts';
 import { summaryOf } from '../core/table/status-index.ts';
 import type { Engine } from '../engine/engine.ts';
+import { readSwitch } from '../engine/switch.ts';
 import { UnitOfWork } from '../engine/unit-of-work.ts';
 import type { Edit } from '../player/api/options.ts';
 import { applyCommand, type Rule, UnknownMessageError } from './commands.ts';
 import { tidyDeadQueue } from './mover.ts';
+import { already, type CommandResult, done, hasChanged } from './result.ts';
 import { queueOf } from './rules/filter.ts';
 import { checkUnchanged, revisionOf } from './seen.ts';
 
@@ -79,8 +81,7 @@ export interface MessageEdit extends Edit {
   readonly replay?: boolean | undefined;
 }
 
-/** Resolves to false when the edit would change nothing. */
-export async function editMessage(engine: Engine, id: string, change: MessageEdit, by: string): Promise<boolean> {
+export async function editMessage(engine: Engine, id: string, change: MessageEdit, by: string): Promise<CommandResult> {
   const { body = '', attributes = {}, revision } = await showMessage(engine, id);
   const payload = { body: change.body ?? body, attributes: attributesFrom(change.attributes ?? attributes) };
   const rule: Rule = (current, context) => {
@@ -90,9 +91,13 @@ export async function editMessage(engine: Engine, id: string, change: MessageEdi
     if (isSamePayload(payload, { body, attributes })) return undefined;
     return change.replay ? move(edited, 'input', by, context) : edited;
   };
-  const edited = await applyCommand(engine, id, rule, { seen: change.revision });
-  if (edited && change.replay) await tidyDeadQueue(engine, {});
-  return edited;
+  const waits = change.replay && !(await readSwitch(engine)).on;
+  const { item, ...result } = await applyCommand(engine, id, rule, { seen: change.revision });
+  if (!hasChanged(result)) return already('Nothing differs, so nothing was done.');
+  if (result.result === 'finishing') return result;
+  if (!change.replay) return done(`Edited. It is still ${item?.status}. The original is kept.`);
+  await tidyDeadQueue(engine, {});
+  return done(`Edited and replayed. The original is kept.${waits ? ' It plays once the queue is turned on.' : ''}`);
 }
 
 /** Compares them as JSON, so that a field which is undefined equals one that is missing. */

@@ -1,27 +1,36 @@
 import { discardByCommand, eraseReceipt, move } from '../core/lifecycle/commands.ts';
 import { InvalidInputError, OrderRefusedError } from '../core/model/errors.ts';
+import type { MessageItem } from '../core/model/items.ts';
 import { trimmed } from '../core/model/reason.ts';
 import { queueName, type Rung, SECOND } from '../core/model/settings.ts';
 import { hasRung } from '../core/retry/ladder.ts';
 import type { Engine } from '../engine/engine.ts';
 import { sweepDeadQueue } from '../engine/sweep.ts';
 import { readSwitch } from '../engine/switch.ts';
-import { Bulk, type BulkOptions, type Report } from './bulk.ts';
+import { Bulk, type BulkOptions, MAX_PROBLEMS, type Report } from './bulk.ts';
 import { applyCommand, type CommandOptions, type Rule } from './commands.ts';
 import { pause } from './pace.ts';
-import { ChangedError } from './seen.ts';
+import { hasChanged } from './result.ts';
+import { ChangedError, revisionOf, type Seen } from './seen.ts';
 import { isOne, named, type Picked, pickerFor, type Selection } from './selection.ts';
 
 export interface CommandReport extends Report {
   /** Copies in the SQS dead queue whose message is no longer dead. The supervisor removes what is left. */
   readonly copiesLeft: number;
-  /** After a replay or move: whether the queue was off, so that nothing plays yet. */
+  /** Whether the queue was off, so that what was replayed, or released by a discard, does not play yet. */
   readonly queueOff?: boolean;
   /**
    * After a replay or move: how many messages of kind `id-conflict` or `out-of-order` were left out. Ask for those by
    * id or by `kind`.
    */
   readonly leftOut?: number;
+  /** After a replay or move: the first 1,000 messages that it took. Pass them to `outcomes` or `follow`. */
+  readonly taken?: readonly Seen[];
+}
+
+export interface MoveOptions extends BulkOptions {
+  /** Called with each message that is taken, also beyond those that the report lists. */
+  readonly onTaken?: ((message: Seen) => void) | undefined;
 }
 
 export interface DiscardOptions extends BulkOptions {
@@ -31,20 +40,26 @@ export interface DiscardOptions extends BulkOptions {
   readonly erase?: boolean | undefined;
 }
 
-export async function moveMessages(engine: Engine, selection: Selection, to: Rung, by: string, options: BulkOptions) {
+export async function moveMessages(engine: Engine, selection: Selection, to: Rung, by: string, options: MoveOptions) {
   const { ladder, application } = engine.ports.settings;
   if (!hasRung(ladder, to)) {
     const rungs = ['input', ...ladder.retryQueues.map(({ queue }) => queue)].join(', ');
     throw new OrderRefusedError(`${queueName(application, to)} is not one of this ladder's queues. Use ${rungs}.`);
   }
   const { on } = await readSwitch(engine);
+  const taken: Seen[] = [];
+  const onChanged = (item: MessageItem) => {
+    const message = { id: item.id, revision: revisionOf(item) };
+    if (taken.length < MAX_PROBLEMS) taken.push(message);
+    options.onTaken?.(message);
+  };
   const report = await applyToAll(
     engine,
     selection,
-    { rule: (current, context) => move(current, to, by, context), replays: true },
+    { rule: (current, context) => move(current, to, by, context), replays: true, onChanged },
     options,
   );
-  return { ...report, queueOff: !on };
+  return { ...report, taken, queueOff: !on };
 }
 
 export async function discardMessages(engine: Engine, selection: Selection, by: string, options: DiscardOptions) {
@@ -58,7 +73,10 @@ export async function discardMessages(engine: Engine, selection: Selection, by: 
   const onReceipt: Command['onReceipt'] = erase
     ? (receipt, context) => eraseReceipt(receipt, what, context)
     : undefined;
-  return applyToAll(engine, selection, { rule, onReceipt, backwards }, options);
+  // Only in a conversation does a discard release other messages.
+  const isOff = engine.ports.settings.fifo && !(await readSwitch(engine)).on;
+  const report = await applyToAll(engine, selection, { rule, onReceipt, backwards }, options);
+  return isOff && report.done > 0 ? { ...report, queueOff: true } : report;
 }
 
 interface Command extends Pick<CommandOptions, 'onReceipt'> {
@@ -67,27 +85,33 @@ interface Command extends Pick<CommandOptions, 'onReceipt'> {
   readonly replays?: boolean;
   /** Whether to start with the message that was sent last. */
   readonly backwards?: boolean;
+  readonly onChanged?: (item: MessageItem) => void;
 }
 
 async function applyToAll(
   engine: Engine,
   selection: Selection,
-  { rule, onReceipt, replays, backwards }: Command,
+  { rule, onReceipt, replays, backwards, onChanged }: Command,
   options: BulkOptions,
 ): Promise<CommandReport> {
   const { dryRun, limit } = options;
   const bulk = new Bulk(engine.ports.clock, options);
   let leftOut = 0;
+  async function apply({ id, seen }: Target, covers?: CommandOptions['covers']) {
+    const applied = await applyCommand(engine, id, rule, { seen, covers, onReceipt, dryRun });
+    if (applied.item && hasChanged(applied) && !dryRun) onChanged?.(applied.item);
+    return applied;
+  }
   if (isOne(selection)) {
     const { id, seen } = named(selection);
-    const outcome = applyCommand(engine, id, rule, { seen, onReceipt, dryRun });
+    const outcome = apply({ id, seen });
     // For a single id a refusal is thrown. A message that has changed is reported as skipped, as in a bulk command.
     await outcome.catch((error: unknown) => {
       if (!(error instanceof ChangedError)) throw error;
     });
     await bulk.take({ id }, () => outcome);
   } else {
-    const { pick, covers, leavesOut } = pickerFor(engine, selection);
+    const { pick, covers, leavesOut } = pickerFor(engine, selection, options);
     async function* wanted(newestFirst?: boolean) {
       for await (const picked of pick(newestFirst, limit)) {
         if (replays && leavesOut(picked)) leftOut++;
@@ -95,9 +119,7 @@ async function applyToAll(
       }
     }
     const tasks = backwards && limit ? firstReversed(wanted(), limit) : wanted(backwards);
-    await bulk.run<Target>(tasks, ({ id, seen }) =>
-      applyCommand(engine, id, rule, { seen, covers, onReceipt, dryRun }),
-    );
+    await bulk.run<Target>(tasks, (target) => apply(target, covers));
   }
   return { ...bulk.report, ...(replays && { leftOut }), copiesLeft: await tidyDeadQueue(engine, options) };
 }

@@ -1,3 +1,4 @@
+import { InvalidInputError, OrderRefusedError } from '../core/model/errors.ts';
 import type { ConversationError } from '../core/model/events.ts';
 import { trimmed } from '../core/model/reason.ts';
 import type { Rung, RungOrDead } from '../core/model/settings.ts';
@@ -5,10 +6,18 @@ import type { ConversationSummary } from '../core/table/status-index.ts';
 import { Engine } from '../engine/engine.ts';
 import type { Page, Ports, QueueSettings } from '../ports.ts';
 import type { BulkOptions } from './bulk.ts';
-import { type ConversationDetail, endByCommand, reopenByCommand, showConversation } from './conversations.ts';
+import {
+  type ConversationDetail,
+  type EndOptions,
+  endByCommand,
+  type ReopenOptions,
+  reopenByCommand,
+  showConversation,
+} from './conversations.ts';
 import { type ExportedMessage, exportMessages } from './export.ts';
 import { type ImportReport, importQueue } from './import.ts';
 import {
+  type ConversationPageOptions,
   type Groups,
   groupMessages,
   type ListedMessage,
@@ -17,12 +26,16 @@ import {
   type PageOptions,
 } from './list.ts';
 import { editMessage, type MessageDetail, type MessageEdit, showMessage } from './messages.ts';
-import { type CommandReport, type DiscardOptions, discardMessages, moveMessages } from './mover.ts';
-import { disableQueue, enableQueue } from './queue.ts';
+import { type CommandReport, type DiscardOptions, discardMessages, type MoveOptions, moveMessages } from './mover.ts';
+import { type FollowOptions, follow, type MessageOutcome, outcomesOf } from './outcomes.ts';
+import { disableQueue, type EnableOptions, enableQueue } from './queue.ts';
+import { type CommandResult, hasChanged, refusalAsResult } from './result.ts';
 import type { MessageFilter } from './rules/filter.ts';
+import type { SearchOptions } from './search.ts';
+import type { Seen } from './seen.ts';
 import { type Preview, type PreviewOptions, preview, type Selection } from './selection.ts';
 import { type Drafts, type SendOptions, type SendReport, sendDrafts } from './send.ts';
-import { type Status, statusOf } from './status.ts';
+import { type MappingReader, type Status, type StatusOptions, statusOf } from './status.ts';
 import { type Happening, type WatchOptions, watch } from './watch.ts';
 
 /**
@@ -33,11 +46,11 @@ import { type Happening, type WatchOptions, watch } from './watch.ts';
  */
 export interface Operator {
   /** Each queue's depth, the message counts, whether the queue is on, and any warnings. */
-  status(): Promise<Status>;
+  status(options?: StatusOptions): Promise<Status>;
   /** One page of failed messages, the last sent first. */
   list(filter?: MessageFilter, options?: PageOptions): Promise<Page<ListedMessage>>;
-  /** Failed messages grouped by cause. It reads only the index, and no record or body. */
-  groups(filter?: MessageFilter, options?: Pick<BulkOptions, 'signal'>): Promise<Groups>;
+  /** Failed messages grouped by cause. It reads only the index, unless the filter has `where` or `body`. */
+  groups(filter?: MessageFilter, options?: SearchOptions): Promise<Groups>;
   /** All that is known of one message. It changes nothing. */
   show(id: string): Promise<MessageDetail>;
   /** Counts by cause the messages that a command would change. Use it to ask for confirmation, or to show progress. */
@@ -47,9 +60,13 @@ export interface Operator {
    * Moves messages to the input queue with a fresh budget of attempts, the first sent first. Like `move`, it takes
    * the kinds `id-conflict` and `out-of-order` only by id or by `kind`.
    */
-  replay(selection: Selection, options?: BulkOptions): Promise<CommandReport>;
+  replay(selection: Selection, options?: MoveOptions): Promise<CommandReport>;
   /** Moves messages to a queue of the ladder. Their next attempt is now, and they climb on from there. */
-  move(selection: Selection, options: BulkOptions & { readonly to: Rung }): Promise<CommandReport>;
+  move(selection: Selection, options: MoveOptions & { readonly to: Rung }): Promise<CommandReport>;
+  /** What has become so far of the messages that a replay or move has `taken`. */
+  outcomes(taken: readonly Seen[]): Promise<MessageOutcome[]>;
+  /** The same, once each has committed or failed again. Some stay `pending` if the queue is off or the wait ends. */
+  follow(taken: readonly Seen[], options?: FollowOptions): Promise<MessageOutcome[]>;
   /** Removes messages and releases their conversations. Unless erased, they can be replayed for the retention period. */
   discard(selection: Selection, options: DiscardOptions): Promise<CommandReport>;
   /** Discards every message on one queue, by default the dead queue. Messages that no player has received yet stay. */
@@ -63,16 +80,17 @@ export interface Operator {
    */
   send(messages: Drafts, options?: SendOptions): Promise<SendReport>;
   /** Whole messages, the first sent first, in a form that `send` takes. It changes nothing. */
-  export(selection: Selection, options?: Pick<BulkOptions, 'limit' | 'signal'>): AsyncIterable<ExportedMessage>;
+  export(
+    selection: Selection,
+    options?: Pick<BulkOptions, 'limit' | 'signal' | 'onSearch'>,
+  ): AsyncIterable<ExportedMessage>;
   /** Takes over an ordinary dead-letter queue's messages as dead ones. `fromQueue` is a name, an ARN or a URL. */
   import(options: BulkOptions & { readonly fromQueue: string }): Promise<ImportReport>;
   /** Failures and moves as they happen, until the signal or the loop ends it. */
   watch(options?: WatchOptions): AsyncIterable<Happening>;
 
   /** Held conversations, or ended ones. One that is simply open can be found only by its handle. */
-  listConversations(
-    options?: PageOptions & { readonly status?: 'held' | 'ended' | undefined },
-  ): Promise<Page<ConversationSummary>>;
+  listConversations(options?: ConversationPageOptions): Promise<Page<ConversationSummary>>;
   /** A conversation's state and its first unfinished messages, 25 by default. */
   showConversation(handle: string, options?: { readonly limit?: number | undefined }): Promise<ConversationDetail>;
   /** Discards its waiting messages and removes its state. Resolves to false when it had already ended. */
@@ -84,7 +102,7 @@ export interface Operator {
       readonly revision?: string | undefined;
     },
   ): Promise<boolean>;
-  /** Lets an ended conversation's handle be used again, with no state. */
+  /** Lets an ended conversation's handle be used again, with no state. Only `command` reopens the other side too. */
   reopenConversation(handle: string, options?: { readonly revision?: string | undefined }): Promise<void>;
 
   /**
@@ -98,13 +116,30 @@ export interface Operator {
   }): Promise<boolean>;
   /** Sends still succeed, and wait. Resolves to false when somebody had already turned it off. */
   disableQueue(options?: { readonly reason?: string | undefined }): Promise<boolean>;
+
+  /**
+   * Gives one of the commands for a single message, conversation or queue, and says what became of it: done, already so
+   * and by whom, stored and still finishing, or not done. It throws only for bad input, an unknown name or a fault.
+   */
+  command(command: SingleCommand): Promise<CommandResult>;
 }
 
-/** What only real SQS can answer. Without it, `status` cannot judge the input queue and `import` needs a URL. */
+export type SingleCommand =
+  | ({ readonly verb: 'edit'; readonly id: string } & MessageEdit)
+  | ({ readonly verb: 'endConversation'; readonly handle: string } & EndOptions)
+  | ({ readonly verb: 'reopenConversation'; readonly handle: string } & ReopenOptions)
+  | ({ readonly verb: 'enableQueue' } & EnableOptions)
+  | { readonly verb: 'disableQueue'; readonly reason?: string | undefined };
+
+/** What only real AWS can answer. Without it, `status` cannot judge the input queue and `import` needs a URL. */
 export interface QueueFacts {
   inputUrl(): Promise<string>;
   inputSettings(): Promise<QueueSettings>;
   urlOf(nameOrArn: string): Promise<string>;
+  /** The mappings' states, within Lambda's quota. */
+  mappings?: MappingReader;
+  /** Another application of the account, for the other side of a conversation. */
+  portsOf?(application: string): Promise<Ports>;
 }
 
 /** The operator's verbs over any ports. History and events record `name` for each command. */
@@ -113,10 +148,32 @@ export function operatorOver(findPorts: () => Promise<Ports>, name: string, fact
   const engine = async () => new Engine(await findPorts());
   const urlOf = async (queue: string) => (facts && !queue.includes('/') ? facts.urlOf(queue) : queue);
 
+  async function engineOf(application: string): Promise<Engine> {
+    if (!facts?.portsOf) throw new OrderRefusedError('This operator reaches only its own application.');
+    return new Engine(await facts.portsOf(application));
+  }
+
+  async function give(command: SingleCommand): Promise<CommandResult> {
+    switch (command.verb) {
+      case 'edit':
+        return editMessage(await engine(), command.id, command, by);
+      case 'endConversation':
+        return endByCommand(await engine(), command.handle, command, by);
+      case 'reopenConversation':
+        return reopenByCommand(await engine(), command.handle, command, engineOf);
+      case 'enableQueue':
+        return enableQueue(await engine(), by, command);
+      case 'disableQueue':
+        return disableQueue(await engine(), by, command.reason);
+      default:
+        throw new InvalidInputError(`${JSON.stringify(Object(command).verb)} is not a command.`);
+    }
+  }
+
   return {
-    status: async () => statusOf(await engine(), facts?.inputSettings()),
-    list: async (filter = {}, options = {}) => listMessages(await findPorts(), filter, options),
-    groups: async (filter = {}, { signal } = {}) => groupMessages(await findPorts(), filter, signal),
+    status: async (options = {}) => statusOf(await engine(), facts?.inputSettings(), facts?.mappings, options),
+    list: async (filter = {}, options = {}) => listMessages(await engine(), filter, options),
+    groups: async (filter = {}, options = {}) => groupMessages(await engine(), filter, options),
     show: async (id) => showMessage(await engine(), id),
     preview: async (selection, options = {}) => preview(await engine(), selection, options),
 
@@ -124,7 +181,9 @@ export function operatorOver(findPorts: () => Promise<Ports>, name: string, fact
     move: async (selection, options) => moveMessages(await engine(), selection, options.to, by, options),
     discard: async (selection, options) => discardMessages(await engine(), selection, by, options),
     purge: async (options) => discardMessages(await engine(), { filter: { queue: options.queue } }, by, options),
-    edit: async (id, change) => editMessage(await engine(), id, change, by),
+    outcomes: async (taken) => outcomesOf(await engine(), taken),
+    follow: async (taken, options = {}) => follow(await engine(), taken, options),
+    edit: (id, change) => give({ ...change, verb: 'edit', id }).then(hasChanged),
 
     send: async (messages, options = {}) => sendDrafts(await engine(), messages, by, options),
     async *export(selection, options = {}) {
@@ -138,10 +197,14 @@ export function operatorOver(findPorts: () => Promise<Ports>, name: string, fact
 
     listConversations: async (options = {}) => listConversations(await findPorts(), options),
     showConversation: async (handle, { limit } = {}) => showConversation(await engine(), handle, limit),
-    endConversation: async (handle, ending = {}) => endByCommand(await engine(), handle, ending, by),
-    reopenConversation: async (handle, { revision } = {}) => reopenByCommand(await engine(), handle, revision),
+    endConversation: (handle, ending) => give({ ...ending, verb: 'endConversation', handle }).then(hasChanged),
+    async reopenConversation(handle, options) {
+      const { result, message } = await give({ ...options, verb: 'reopenConversation', handle, thisSideOnly: true });
+      if (result === 'already') throw new OrderRefusedError(message);
+    },
 
-    enableQueue: async ({ ifOffFor, offSince } = {}) => enableQueue(await engine(), by, ifOffFor, offSince),
-    disableQueue: async ({ reason } = {}) => disableQueue(await engine(), by, reason),
+    enableQueue: (options) => give({ ...options, verb: 'enableQueue' }).then(hasChanged),
+    disableQueue: (options) => give({ ...options, verb: 'disableQueue' }).then(hasChanged),
+    command: (command) => give(command).catch(refusalAsResult),
   };
 }

@@ -7,39 +7,68 @@ import { keys } from '../core/table/keys.ts';
 import { flush } from '../engine/effects.ts';
 import type { Engine } from '../engine/engine.ts';
 import { UnitOfWork } from '../engine/unit-of-work.ts';
+import { afterStoring, already, because, type CommandResult, done, storing } from './result.ts';
 import { checkSwitchUnchanged } from './seen.ts';
 
-/**
- * If a poison message turned the queue off, this replaces it as the reason. Resolves to false when a person had already
- * turned it off.
- */
-export function disableQueue(engine: Engine, by: string, reason = 'Turned off by hand.'): Promise<boolean> {
+/** If a poison message turned the queue off, this replaces it as the reason, so that the queue stays off. */
+export async function disableQueue(engine: Engine, by: string, reason = 'Turned off by hand.'): Promise<CommandResult> {
   const command = { by, reason: trimmed(reason, 1000) };
-  return changeSwitch(engine, (current, context) =>
-    current.on || current.changed?.messageId !== undefined ? turnOff(current, command, context) : undefined,
-  );
+  const { application } = engine.ports.settings;
+  return changeSwitch(engine, {
+    rule: (current, context) =>
+      current.on || current.changed?.messageId !== undefined ? turnOff(current, command, context) : undefined,
+    done: done(`${application} is off. Sends still succeed, and wait up to 14 days.`),
+    unneeded: (current) => already(`${application} was already off${whoChanged(current)}. Your reason was not kept.`),
+  });
 }
 
-/** Resolves to false when the queue was already on, or is off for another reason than the message named. */
-export function enableQueue(engine: Engine, by: string, ifOffFor?: string, offSince?: number): Promise<boolean> {
-  return changeSwitch(engine, (current, context) => {
-    if (!current.on) checkSwitchUnchanged(current, offSince);
-    const isMeant = ifOffFor === undefined || ifOffFor === current.changed?.messageId;
-    return !current.on && isMeant ? turnOn(current, by, context) : undefined;
+export interface EnableOptions {
+  /**
+   * The `messageId` of a `Queue Disabled` event, so that a late or repeated event cannot turn on a queue that has since
+   * been turned off for another reason.
+   */
+  readonly ifOffFor?: string | undefined;
+  /** `changed.at` from `status`. The command is refused if the queue has been turned off again since. */
+  readonly offSince?: number | undefined;
+}
+
+export function enableQueue(engine: Engine, by: string, { ifOffFor, offSince }: EnableOptions): Promise<CommandResult> {
+  const { application } = engine.ports.settings;
+  return changeSwitch(engine, {
+    rule(current, context) {
+      if (!current.on) checkSwitchUnchanged(current, offSince);
+      const isMeant = ifOffFor === undefined || ifOffFor === current.changed?.messageId;
+      return !current.on && isMeant ? turnOn(current, by, context) : undefined;
+    },
+    done: done(`${application} is on. Its mappings take a moment to start.`),
+    unneeded: (current) =>
+      current.on
+        ? already(`${application} was already on${whoChanged(current)}.`)
+        : { result: 'not-done', message: `${application} is off for another reason${whoChanged(current)}.` },
   });
+}
+
+const whoChanged = ({ on, changed }: QueueSwitch) =>
+  changed ? `: ${changed.by} turned it ${on ? 'on' : 'off'}${because(changed.reason)}` : '';
+
+interface SwitchCommand {
+  rule(current: QueueSwitch, context: RuleContext): QueueSwitch | undefined;
+  readonly done: CommandResult;
+  unneeded(current: QueueSwitch): CommandResult;
 }
 
 /** Stores the switch. The supervisor then starts or stops the event source mappings. */
-async function changeSwitch(
-  engine: Engine,
-  rule: (current: QueueSwitch, context: RuleContext) => QueueSwitch | undefined,
-) {
+async function changeSwitch(engine: Engine, command: SwitchCommand): Promise<CommandResult> {
   const unit = new UnitOfWork(engine);
   const master = keys.switch(MASTER_COPY);
-  const { status } = await unit.update(master, (_, context) => {
-    const changed = rule(unit.queueSwitch(), context);
-    return changed && save(changed);
-  });
-  await flush(unit, [master]);
-  return status === 'committed';
+  await unit.load([master]);
+  const { status } = await storing(
+    unit.update(master, (_, context) => {
+      const changed = command.rule(unit.queueSwitch(), context);
+      return changed && save(changed);
+    }),
+  );
+  const unneeded = status === 'committed' ? undefined : command.unneeded(unit.queueSwitch());
+  const result = await afterStoring(() => flush(unit, [master]).then(() => command.done));
+  return unneeded ?? result;
 }

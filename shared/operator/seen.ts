@@ -2,6 +2,7 @@
 import { OrderRefusedError } from '../core/model/errors.ts';
 import type { ConversationItem, HistoryEntry, MessageItem, QueueSwitch } from '../core/model/items.ts';
 import type { MessageSummary } from '../core/table/status-index.ts';
+import { because } from './result.ts';
 
 /** A message's id, and the revision that the caller saw. Any result of `show`, `list` or `export` has both. */
 export interface Seen {
@@ -43,6 +44,14 @@ export function changeSince(message: MessageItem, seen: string | number): string
   return hasNewStatus ? `It is now ${status}.` : undefined;
 }
 
+/** A message's status, with the command that gave it that status, if one did. */
+export function describeStatus(message: MessageItem | undefined): string {
+  if (!message) return 'It is no longer kept.';
+  const last = message.history?.at(-1);
+  const command = last && 'by' in last ? changeIn(last) : undefined;
+  return `It is already ${message.status}${command ? `: ${command}` : ''}.`;
+}
+
 function changeIn(entry: HistoryEntry): string | undefined {
   switch (entry.type) {
     case 'discarded':
@@ -81,6 +90,7 @@ export function checkConversationUnchanged(conversation: ConversationItem, seen:
 /** `seen` is when the switch had last changed. */
 export function checkSwitchUnchanged({ changed }: QueueSwitch, seen: number | undefined): void {
   if (seen === undefined || !changed || changed.at === seen) return;
-  const why = changed.reason ? ` (${JSON.stringify(changed.reason)})` : '';
-  throw new ChangedError(`Since you saw the queue, ${changed.by} turned it off${why}. Look at it again first.`);
+  throw new ChangedError(
+    `Since you saw the queue, ${changed.by} turned it off${because(changed.reason)}. Look at it again first.`,
+  );
 }

@@ -18,6 +18,8 @@ import {
   rangeOf,
   statusesOf,
 } from './rules/filter.ts';
+import { payloadTestOf } from './rules/payload-filter.ts';
+import { matching, type SearchOptions } from './search.ts';
 import { changeSince, listedRevisionOf, revisionOf, type Seen } from './seen.ts';
 
 /**
@@ -38,9 +40,8 @@ export type Selection =
       readonly seen?: readonly Seen[] | undefined;
     });
 
-export interface PreviewOptions {
+export interface PreviewOptions extends SearchOptions {
   readonly limit?: number | undefined;
-  readonly signal?: AbortSignal | undefined;
   /** Counts as a replay or move would, leaving out the kinds `id-conflict` and `out-of-order`. */
   readonly toReplay?: boolean | undefined;
 }
@@ -83,7 +84,7 @@ export const isOne = (selection: Selection): selection is string | Seen =>
 export const named = (one: string | Seen): { id: string; seen: string | undefined } =>
   typeof one === 'string' ? { id: one, seen: undefined } : { id: one.id, seen: one.revision };
 
-export function pickerFor(engine: Engine, given: Selection): Picker {
+export function pickerFor(engine: Engine, given: Selection, search: SearchOptions): Picker {
   const selection = isOne(given) ? { ids: [given] } : given;
   if ('ids' in selection) {
     const pick: Picker['pick'] = (newestFirst) => byIds(engine, selection.ids, newestFirst);
@@ -95,6 +96,8 @@ export function pickerFor(engine: Engine, given: Selection): Picker {
   const status = statusesOf(chosen, 'command');
   const filter = { ...chosen, status };
   const { asOf = engine.ports.clock.now(), seen } = selection;
+  // `covers` cannot see a payload, so a command must notice an edit since the search by the time instead.
+  const seenAt = payloadTestOf(filter) ? asOf : selection.asOf;
   const wanted = (summary: MessageSummary) =>
     status.some((one) => one === summary.status) && matches(summary, filter) && hadStatusAt(summary, asOf);
   return {
@@ -102,11 +105,11 @@ export function pickerFor(engine: Engine, given: Selection): Picker {
     // A record's sort key in the status index never changes, so one pass cannot find a message twice.
     async *pick(newestFirst, expected) {
       if (seen) return yield* byIds(engine, seen, newestFirst);
-      for await (const run of walkStatusIndex(engine.ports, status, { ...rangeOf(filter), newestFirst, expected })) {
+      const runs = walkStatusIndex(engine.ports, status, { ...rangeOf(filter), newestFirst, expected });
+      for await (const run of matching(engine, runs, filter, search)) {
         for (const { summary } of run) {
           const { id, conversation } = summary;
-          if (wanted(summary))
-            yield { id, conversation, summary, revision: listedRevisionOf(summary), seen: selection.asOf };
+          if (wanted(summary)) yield { id, conversation, summary, revision: listedRevisionOf(summary), seen: seenAt };
         }
       }
     },
@@ -154,10 +157,10 @@ const MAX_SEEN = 1000;
 export async function preview(
   engine: Engine,
   given: Selection,
-  { limit, signal, toReplay }: PreviewOptions,
+  { limit, signal, onSearch, toReplay }: PreviewOptions,
 ): Promise<Preview> {
   checkCount('The limit', limit);
-  const { selection, pick, leavesOut } = pickerFor(engine, given);
+  const { selection, pick, leavesOut } = pickerFor(engine, given, { signal, onSearch });
   const isFilter = 'filter' in selection;
   const found: (string | Seen)[] = [];
   const changed: Change[] = [];
@@ -179,6 +182,7 @@ export async function preview(
       if (summary && !change) yield summary;
       if (++count === limit) return;
     }
+    signal?.throwIfAborted();
   }
   const counted = { ...(await groupByCause(summaries(), isFilter ? selection.filter : {})), changed, leftOut };
   if (!isFilter) return { ...counted, selection: isOne(given) ? (found[0] ?? given) : { ids: found } };

@@ -8,6 +8,20 @@ import { readSwitch } from '../engine/switch.ts';
 import type { MappingState, QueueSettings } from '../ports.ts';
 import { type Warning, warningsAboutPlayer, warningsAboutPolling, warningsAboutQueue } from './rules/health.ts';
 
+export interface MappingStatus {
+  readonly id: string;
+  /** It is `unknown` when Lambda throttled the call, or its turn within the account's quota has not come yet. */
+  readonly state: MappingState['state'] | 'unknown';
+}
+
+export interface StatusOptions {
+  /** Waits until every mapping has been read. Beyond a process's first six, that takes nearly a second for each. */
+  readonly waitForMappings?: boolean | undefined;
+}
+
+/** `since` is when the queue was last turned on or off. What was read before then is out of date. */
+export type MappingReader = (since: number, options: StatusOptions) => Promise<MappingStatus[]>;
+
 export interface QueueStatus {
   readonly queue: RungOrDead;
   readonly name: string;
@@ -27,7 +41,7 @@ export interface Status extends Counts, Pick<Settings, 'application' | 'fifo' | 
   /** Whether the queue is on. `changed` says who last turned it on or off. */
   readonly on: boolean;
   readonly changed: QueueSwitch['changed'];
-  readonly mappings: readonly MappingState[];
+  readonly mappings: readonly MappingStatus[];
   /** The input queue, the retry queues that exist, and the dead queue. */
   readonly ladder: readonly QueueStatus[];
   /** How long the oldest message has been on the ladder, since it first failed or an operator last moved it. */
@@ -38,7 +52,12 @@ export interface Status extends Counts, Pick<Settings, 'application' | 'fifo' | 
 }
 
 /** Makes the same number of calls to AWS however many messages there are. */
-export async function statusOf(engine: Engine, inputQueue: Promise<QueueSettings> | undefined): Promise<Status> {
+export async function statusOf(
+  engine: Engine,
+  inputQueue: Promise<QueueSettings> | undefined,
+  readMappings: MappingReader | undefined,
+  options: StatusOptions,
+): Promise<Status> {
   const { ports } = engine;
   const { application, fifo, poisonMessages, ladder } = ports.settings;
   const measure = async (queue: RungOrDead, delayMs: number, attempts: number): Promise<QueueStatus> => {
@@ -46,16 +65,17 @@ export async function statusOf(engine: Engine, inputQueue: Promise<QueueSettings
     const depth = visible + delayed + inFlight;
     return { queue, name: queueName(application, queue), delayMs, attempts, depth, inFlight };
   };
+  const queueSwitch = readSwitch(engine);
   const [counts, since, mappings, input, rungs, { on, changed }, items] = await Promise.all([
     ports.store.counts(),
     oldestWaitingSince(ports),
-    ports.mappings.list(),
+    readMappings ? queueSwitch.then(({ changed }) => readMappings(changed?.at ?? 0, options)) : ports.mappings.list(),
     inputQueue,
     Promise.all([
       measure('input', 0, poisonMessages === 'retry' ? ladder.inputAttempts : LIMITS.rollbacksBeforeDisabling),
       ...ladder.retryQueues.map(({ queue, delayMs }) => measure(queue, delayMs, ladder.attemptsPerQueue)),
     ]),
-    readSwitch(engine),
+    queueSwitch,
     engine.read([keys.player()]),
   ]);
 
@@ -64,7 +84,10 @@ export async function statusOf(engine: Engine, inputQueue: Promise<QueueSettings
   const player = items.get(addressOf(keys.player()));
   const warnings = [
     ...warningsAboutPlayer(player?.type === 'player' ? player.startError : undefined),
-    ...warningsAboutPolling(on, mappings),
+    ...warningsAboutPolling(
+      on,
+      mappings.filter((one): one is MappingState => one.state !== 'unknown'),
+    ),
     ...(input ? warningsAboutQueue(input, ports.settings) : []),
   ];
   return {

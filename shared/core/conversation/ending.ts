@@ -50,13 +50,20 @@ export function endConversation(
   const { handle, backlog, peer } = conversation;
   const { by, messageId, cleanup = false } = ending;
   const error = ending.error && { code: ending.error.code, description: ending.error.description };
+  const queueUrl = cleanup ? undefined : queueUrlOf(peer, settings.connections);
   const ended = announce<ConversationItem, 'Conversation Ended'>(
     {
       ...conversation,
       state: undefined,
       peer: undefined,
       revision: conversation.revision + 1,
-      ended: { at: now, until: now + settings.retentionMs, by, error },
+      ended: {
+        at: now,
+        until: now + settings.retentionMs,
+        by,
+        error,
+        peer: queueUrl || ending.byNotice ? peer : undefined,
+      },
       backlog: { ...backlog, abandonedBefore: backlog.tail, releasing: backlog.length > 0 },
     },
     'Conversation Ended',
@@ -69,7 +76,6 @@ export function endConversation(
   const id = `end-${token}`;
   const payload = noticePayload({ conversation: handle, error, cleanup }, { id });
   const notice = admitOwn(id, payload, context);
-  const queueUrl = cleanup ? undefined : queueUrlOf(peer, settings.connections);
   const notified = queueUrl
     ? withEffects(ended, { type: 'send', id, to: { queueUrl, conversation: handle }, payload })
     : ended;

@@ -6,6 +6,8 @@ export interface EventError {
   /** The error's own `code`, such as `ECONNRESET`, if it has one. */
   readonly code?: string | undefined;
   readonly message: string;
+  /** The last error in its chain of causes, with up to 100 characters of its message. */
+  readonly cause?: EventError | undefined;
 }
 
 /**

@@ -181,6 +181,8 @@ export interface ConversationItem extends Versioned {
         readonly until: number;
         readonly by: string;
         readonly error?: ConversationError | undefined;
+        /** The application on the other side, if the conversation ends there too. */
+        readonly peer?: string | undefined;
       }
     | undefined;
 }

@@ -146,7 +146,10 @@ const conversation = fields<ConversationItem>({
     fields<Admitted>({ sqsMessageId: 'sqsMessageId', sequence: 'sequence', sentAt: 'sentAt', recent: 'recent' }),
   ],
   // Its error is stored as it is published.
-  ended: ['ended', fields<ConversationItem['ended']>({ at: 'at', until: 'until', by: 'by', error: 'error' })],
+  ended: [
+    'ended',
+    fields<ConversationItem['ended']>({ at: 'at', until: 'until', by: 'by', error: 'error', peer: 'peer' }),
+  ],
 });
 
 const queueSwitch = fields<QueueSwitch>({
@@ -206,6 +209,9 @@ const summary = fields<MessageSummary | ConversationSummary>({
   conversation: 'conversation',
   kind: 'kind',
   error: ['error', reason],
+  failedAt: 'failedAt',
+  discarded: ['discarded', fields<MessageSummary['discarded']>({ at: 'at', by: 'by', reason: 'reason' })],
+  ended: ['ended', fields<ConversationSummary['ended']>({ at: 'at', by: 'by', error: 'error' })],
   handle: 'handle',
   since: 'since',
   length: 'length',

@@ -1,8 +1,8 @@
 import { lastCommandOf } from '../lifecycle/history.ts';
-import type { DeathKind } from '../model/events.ts';
-import type { MessageRecord, VersionedItem } from '../model/items.ts';
+import type { ConversationError, DeathKind } from '../model/events.ts';
+import type { ConversationItem, MessageRecord, VersionedItem } from '../model/items.ts';
 import type { Reason } from '../model/reason.ts';
-import { brief } from '../model/reason.ts';
+import { brief, rootCauseOf, trimmed } from '../model/reason.ts';
 import type { Rung } from '../model/settings.ts';
 import { padded } from './keys.ts';
 
@@ -22,6 +22,10 @@ export interface MessageSummary {
   readonly conversation?: string | undefined;
   readonly kind?: DeathKind | undefined;
   readonly error?: Reason | undefined;
+  /** When it last failed, if that is not `lastAt`, as after an edit. */
+  readonly failedAt?: number | undefined;
+  /** While it is discarded: when, by whom, and the first 200 characters of why. */
+  readonly discarded?: { readonly at: number; readonly by: string; readonly reason: string } | undefined;
 }
 
 export interface ConversationSummary {
@@ -29,6 +33,10 @@ export interface ConversationSummary {
   readonly since: number;
   /** Its unfinished messages, the one that holds it included. */
   readonly length: number;
+  /** With the first 200 characters of the error's description. A held one has it while its messages are being discarded. */
+  readonly ended?:
+    | { readonly at: number; readonly by: string; readonly error?: ConversationError | undefined }
+    | undefined;
 }
 
 /** The lists that an operator can ask for, and what each one holds. */
@@ -68,15 +76,35 @@ export function summaryOf(record: MessageRecord): MessageSummary {
     component,
     conversation,
     kind: record.deathKind,
-    error: record.error && brief(record.error),
+    error: record.error && { ...brief(record.error), cause: rootCauseOf(record.error) },
+    failedAt: earlierFailureOf(record),
+    discarded: status === 'discarded' ? discardOf(record) : undefined,
   };
+}
+
+const REASON_LENGTH = 200;
+
+function earlierFailureOf({ history }: MessageRecord): number | undefined {
+  const at = history.findLast(({ type }) => type === 'aborted' || type === 'died')?.at;
+  return at === history.at(-1)?.at ? undefined : at;
+}
+
+function discardOf({ history }: MessageRecord): MessageSummary['discarded'] {
+  const entry = history.findLast((one) => one.type === 'discarded');
+  return entry && { at: entry.at, by: entry.by, reason: trimmed(entry.reason, REASON_LENGTH) };
+}
+
+function endingOf({ ended, heldSince, backlog }: ConversationItem): ConversationSummary['ended'] {
+  if (!ended || (heldSince !== undefined && backlog.head >= backlog.abandonedBefore)) return undefined;
+  const { at, by, error } = ended;
+  return { at, by, error: error && { code: error.code, description: trimmed(error.description, REASON_LENGTH) } };
 }
 
 export function statusEntryOf(item: VersionedItem): (StatusEntry & { status: IndexedStatus }) | undefined {
   if (item.type === 'conversation') {
     const since = item.heldSince ?? item.ended?.at;
     if (since === undefined) return undefined;
-    const summary = { handle: item.handle, since, length: item.backlog.length };
+    const summary = { handle: item.handle, since, length: item.backlog.length, ended: endingOf(item) };
     return {
       status: item.heldSince === undefined ? 'ended' : 'held',
       sortKey: `${sortKeyAt(since)} ${item.handle}`,

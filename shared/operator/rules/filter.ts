@@ -3,6 +3,7 @@ import type { DeathKind } from '../../core/model/events.ts';
 import { queueName, RETRY_QUEUES, type RungOrDead } from '../../core/model/settings.ts';
 import { type MessageSummary, sortKeyAt } from '../../core/table/status-index.ts';
 import { causeOf } from './cause.ts';
+import { describeError } from './error-text.ts';
 
 /** Committed messages are not among them. Those can be found only by id. */
 export const LISTED_STATUSES = ['dead', 'waiting', 'parked', 'discarded', 'compensated'] as const;
@@ -36,10 +37,17 @@ export interface MessageFilter {
   readonly component?: string | undefined;
   readonly conversation?: string | undefined;
   readonly kind?: DeathKind | undefined;
-  /** Text in the last error's name or the first 300 characters of its message, in any case. */
+  /** Text in the last error's name, code, root cause or the first 300 characters of its message, in any case. */
   readonly error?: string | undefined;
-  /** Words that must each be in the id, component, conversation or error, in any case. Bodies are not searched. */
+  /** Words that must each be in the id, component, conversation or error, or in who discarded it and why, in any case. */
   readonly search?: string | undefined;
+  /**
+   * Conditions such as `customer.id=42` or `items[0].sku=A7`: a path into the unwrapped JSON body or a call's arguments,
+   * or an attribute's name, and its exact value. Like `body`, it reads each message that the other conditions leave.
+   */
+  readonly where?: string | readonly string[] | undefined;
+  /** Text in the body, in any case. */
+  readonly body?: string | undefined;
   /** A group's `key`. */
   readonly cause?: string | undefined;
   /** Inclusive, in milliseconds since 1970. */
@@ -73,13 +81,15 @@ export function queueOf({ status, rung }: MessageSummary): RungOrDead | undefine
   return status === 'waiting' ? rung : undefined;
 }
 
-/** Checks every condition but the status, which was already chosen when the index was read. */
+/** Checks the conditions on a summary, except the status, which was already chosen when the index was read. */
 export function matches(message: MessageSummary, filter: MessageFilter): boolean {
   const { queue, component, conversation, kind, error, search, cause } = filter;
   const { sentAfter = Number.NEGATIVE_INFINITY, sentBefore = Number.POSITIVE_INFINITY } = filter;
-  const errorText = message.error ? `${message.error.name}: ${message.error.message}` : '';
+  const errorText = message.error
+    ? `${describeError(message.error)}\n${message.error.name}: ${message.error.message}`
+    : '';
+  const { id, discarded } = message;
   const is = <T>(wanted: T | undefined, actual: T) => wanted === undefined || wanted === actual;
-  const allText = () => [message.id, message.component, message.conversation, errorText].join('\n');
   return (
     is(queue, queueOf(message)) &&
     is(component, message.component) &&
@@ -88,17 +98,20 @@ export function matches(message: MessageSummary, filter: MessageFilter): boolean
     message.sentAt >= sentAfter &&
     message.sentAt <= sentBefore &&
     (error === undefined || contains(errorText, error)) &&
-    (search === undefined || search.split(/\s+/).every((word) => contains(allText(), word))) &&
+    hasWords(search, [id, message.component, message.conversation, errorText, discarded?.by, discarded?.reason]) &&
     (cause === undefined || causeOf(message).key === cause)
   );
 }
 
-const contains = (text: string, part: string) => text.toLowerCase().includes(part.toLowerCase());
+export const contains = (text: string, part: string): boolean => text.toLowerCase().includes(part.toLowerCase());
+
+/** Whether each word of a search is in one of the fields. */
+export const hasWords = (search: string | undefined, fields: readonly (string | number | undefined)[]): boolean =>
+  search === undefined || search.split(/\s+/).every((word) => contains(fields.join('\n'), word));
 
 /**
  * Whether a message already had its present status at `time`. A command skips messages that died after it began: nobody
- * has
- * seen them, and they may be ones that this command, or another, has just replayed or released.
+ * has seen them, and they may be ones that this command, or another, has just replayed or released.
  */
 export const hadStatusAt = ({ status, sentAt, lastAt, waitingSince }: MessageSummary, time: number): boolean =>
   (status === 'parked' ? sentAt : (waitingSince ?? lastAt)) <= time;

@@ -249,8 +249,8 @@ describe('a bulk command', () => {
     app.mend();
     const outage = vi.spyOn(app.ports.queues, 'send').mockRejectedValue(new Error('SQS is down'));
     const report = await app.operator.replay({ all: true }, { batchSize: 10 });
-    expect(report).toMatchObject({ done: 0, stopped: 'faults' });
-    expect(report.problems[0].message).toContain('supervisor will finish');
+    expect(report).toMatchObject({ done: 30, finishing: 30, failed: 0, stopped: 'faults' });
+    expect(report.finishingFault).toContain('supervisor will finish');
     outage.mockRestore();
     await app.operator.replay({ all: true });
     await app.settle();
