@@ -1,4 +1,5 @@
 import { type BacklogEntry, type Counts, type Item, NO_COUNTS, UNSAVED } from '../core/model/items.ts';
+import { sum } from '../core/table/changes.ts';
 import { decodeItem, decodeSummary, encodeSummary } from '../core/table/format.ts';
 import { addressOf, type Key, keys } from '../core/table/keys.ts';
 import type { Row } from '../core/table/rows.ts';
@@ -42,7 +43,7 @@ export class MemoryStore implements Store {
   /** By partition key. */
   readonly #sortKeys = new Map<string, Set<string>>();
   readonly #observers = new Set<(actions: readonly Action[]) => void>();
-  readonly #counts = { ...NO_COUNTS };
+  #counts = NO_COUNTS;
 
   constructor({ judge, pageSize = 100 }: MemoryStoreOptions = {}) {
     this.judge = judge;
@@ -163,9 +164,7 @@ export class MemoryStore implements Store {
       this.#sortKeys.get(action.key.pk)?.delete(action.key.sk);
     }
     if (action.type === 'write') this.writes.push(action.write);
-    if (action.type === 'count') {
-      for (const name of Object.keys(NO_COUNTS) as (keyof Counts)[]) this.#counts[name] += action.by[name];
-    }
+    if (action.type === 'count') this.#counts = sum(this.#counts, action.by);
   }
 }
 

@@ -40,8 +40,6 @@ export interface TestApplicationOptions extends TestSettings {
    * @default as many as there are batches
    */
   readonly pollers?: number;
-  /** Makes each call take 5 ms and each transaction 15 ms, and cancels one that overlaps another on an item. */
-  readonly latency?: boolean;
   /**
    * How long a handler may wait for something real before the clock jumps to its timeout.
    * @default 2000
@@ -180,8 +178,9 @@ export class TestApplication {
     return this.ports.store.writes;
   }
 
+  /** Each once, as a subscriber has them after deduplicating by `eventId`. */
   get events(): readonly Announcement[] {
-    return this.ports.bus.events;
+    return [...new Map(this.ports.bus.events.map((event) => [event.detail.eventId, event])).values()];
   }
 
   eventsOf<Type extends DetailType>(type: Type): Detail<Type>[] {

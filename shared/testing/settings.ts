@@ -9,6 +9,8 @@ export interface TestSettings
   /** @default "App" */
   readonly applicationName?: string;
   readonly retry?: LadderOptions;
+  /** Makes each call take 5 ms and each transaction 15 ms, and cancels one that overlaps another on an item. */
+  readonly latency?: boolean;
 }
 
 export function settingsFor(options: TestSettings, hasExceptionClass: boolean): Settings {

@@ -20,6 +20,7 @@ test('400 schedules of faults, crashes and commands keep every promise', async (
     'discarded',
     'edited',
     'ended',
+    'erased',
     'hook-failed',
     'moved',
     'parked',
