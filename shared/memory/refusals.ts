@@ -6,6 +6,7 @@ import type { Row } from '../core/table/rows.ts';
 import type { Action } from '../core/table/transaction.ts';
 import { weightOf } from '../core/table/values.ts';
 import { operationOf, sameItem, type Write } from '../core/table/writes.ts';
+import { ONE_ITEM_TWICE } from './tables/transact.ts';
 
 const MAX_KEY_BYTES = { partition: 2048, sort: 1024 };
 
@@ -17,7 +18,7 @@ export function whyRefused(actions: readonly Action[]): string | undefined {
   if (actions.length > DYNAMODB.maxActions) {
     return `A transaction has at most ${DYNAMODB.maxActions} actions, and this one has ${actions.length}.`;
   }
-  if (touchesAnItemTwice(actions)) return 'Transaction request cannot include multiple operations on one item';
+  if (touchesAnItemTwice(actions)) return ONE_ITEM_TWICE;
 
   let total = 0;
   for (const action of actions) {
@@ -38,7 +39,7 @@ function touchesAnItemTwice(actions: readonly Action[]): boolean {
     else if (action.type === 'count') ours.push('counter');
     else ours.push(addressOf(action.type === 'put' ? action.row.key : action.key));
   }
-  // Two puts to one item pass, since only the table knows its key.
+  // Two puts to one item pass here. Only their table knows its key, and it refuses them.
   const repeats = (write: Write, index: number) =>
     writes.some((other, at) => at < index && sameItem(write, other) === true);
   return new Set(ours).size < ours.length || writes.some(repeats);

@@ -5,9 +5,13 @@ import { addressOf, type Key, keys } from '../core/table/keys.ts';
 import type { Row } from '../core/table/rows.ts';
 import type { IndexedStatus, StatusEntry } from '../core/table/status-index.ts';
 import type { Action, CancellationReason, CommitResult } from '../core/table/transaction.ts';
+import type { Values } from '../core/table/values.ts';
 import type { Write } from '../core/table/writes.ts';
 import type { Page, ShardScan, SortKeyRange, Store } from '../ports.ts';
 import { whyRefused } from './refusals.ts';
+import { RowIndex } from './row-index.ts';
+import { MemoryTables } from './tables/tables.ts';
+import { DynamoDbError } from './tables/wire.ts';
 
 /**
  * Says how DynamoDB would fail a handler's write, or nothing to let it pass. It is also asked about writes that
@@ -17,6 +21,8 @@ export type Judge = (write: Write) => 'condition' | 'invalid' | 'refused' | unde
 
 export interface MemoryStoreOptions {
   readonly judge?: Judge | undefined;
+  /** The user's tables. While there are none, handlers' writes are recorded but not applied. */
+  readonly tables?: MemoryTables | undefined;
   /**
    * The most entries in a page. It stands in for DynamoDB's 1 MB.
    * @default 100
@@ -32,20 +38,26 @@ const REASONS = {
   invalid: { type: 'invalid', reason: { name: 'ValidationError', message: 'The write does not suit the item' } },
 } as const satisfies Record<string, CancellationReason>;
 
-/** The application's table. Handlers' writes are checked and recorded, but never applied to anything. */
+/** The application's table. Handlers' writes commit with its own, to the user's tables. */
 export class MemoryStore implements Store {
   /** The handlers' writes that committed, in order. */
   readonly writes: Write[] = [];
+  readonly tables: MemoryTables;
   judge: Judge | undefined;
 
   readonly #pageSize: number;
   readonly #rows = new Map<string, Row>();
-  /** By partition key. */
-  readonly #sortKeys = new Map<string, Set<string>>();
+  readonly #indexes = {
+    status: new RowIndex(({ indexed }) => indexed && [`${indexed.status} ${indexed.shard}`, indexed.sortKey]),
+    due: new RowIndex(({ due }) => due && [due.shard, sortableTime(due.at)]),
+    backlog: new RowIndex(({ key, version }) => (version === undefined ? [key.pk, key.sk] : undefined)),
+    sharded: new RowIndex((row) => (shardOf(row) === undefined ? undefined : ['all', ''])),
+  };
   readonly #observers = new Set<(actions: readonly Action[]) => void>();
   #counts = NO_COUNTS;
 
-  constructor({ judge, pageSize = 100 }: MemoryStoreOptions = {}) {
+  constructor({ judge, tables = new MemoryTables(), pageSize = 100 }: MemoryStoreOptions = {}) {
+    this.tables = tables;
     this.judge = judge;
     this.#pageSize = pageSize;
   }
@@ -71,7 +83,7 @@ export class MemoryStore implements Store {
 
   /** Deletes what has outlived its time to live. DynamoDB does so up to days late, so nothing else does it here. */
   expire(now: number): void {
-    for (const [address, { expiresAt = Infinity }] of this.#rows) if (expiresAt <= now) this.#rows.delete(address);
+    for (const { key, expiresAt = Infinity } of this.#rows.values()) if (expiresAt <= now) this.#set(key, undefined);
   }
 
   async get(wanted: readonly Key[]): Promise<Item[]> {
@@ -82,15 +94,21 @@ export class MemoryStore implements Store {
     return wanted.flatMap((key) => this.item(key) ?? []).reverse();
   }
 
+  /** Reads the user's items consistently. The answers are in the order of the keys, and undefined for no item. */
+  async getItems(
+    wanted: readonly { readonly TableName: string | undefined; readonly Key: Values | undefined }[],
+  ): Promise<(Values | undefined)[]> {
+    return wanted.map(({ TableName, Key }) => this.tables.get(TableName, Key));
+  }
+
   async commit(actions: readonly Action[]): Promise<CommitResult> {
     const flaw = whyRefused(actions);
     if (flaw) return refused(flaw);
     const verdicts = actions.map((action) => this.#verdictOn(action));
     if (verdicts.includes('refused')) return refused('The request is not valid');
-    if (verdicts.some(Boolean)) {
-      const reasons = verdicts.map((verdict) => (verdict && verdict !== 'refused' ? REASONS[verdict] : undefined));
-      return { status: 'cancelled', reasons };
-    }
+    const reasons = verdicts.map((verdict) => (verdict && verdict !== 'refused' ? REASONS[verdict] : undefined));
+    const result = this.#writeToTables(actions, reasons);
+    if (result.status !== 'committed') return result;
     for (const action of actions) this.#apply(action);
     for (const observer of this.#observers) observer(actions);
     return { status: 'committed' };
@@ -98,8 +116,7 @@ export class MemoryStore implements Store {
 
   async backlog(handle: string, from: number, limit: number): Promise<BacklogEntry[]> {
     const { pk, sk: first } = keys.backlogEntry(handle, from);
-    const sortKeys = [...(this.#sortKeys.get(pk) ?? [])].filter((sk) => sk >= first).sort();
-    return sortKeys.slice(0, limit).flatMap((sk) => (this.item({ pk, sk }) as BacklogEntry | undefined) ?? []);
+    return this.#indexes.backlog.query(pk, { from: first, limit }).entries.map(itemIn) as BacklogEntry[];
   }
 
   async byStatus<S extends IndexedStatus>(
@@ -107,39 +124,22 @@ export class MemoryStore implements Store {
     shard: number,
     range: SortKeyRange,
   ): Promise<Page<StatusEntry<S>>> {
-    const { from = '', to, newestFirst, limit = Infinity, cursor } = range;
-    const [lowest, highest] = [inByteOrder(from), to === undefined ? undefined : inByteOrder(to)];
-    const found: Sortable<StatusEntry>[] = [];
-    for (const { indexed } of this.#rows.values()) {
-      if (indexed?.status !== status || indexed.shard !== shard) continue;
-      const rank = inByteOrder(indexed.sortKey);
-      if (rank >= lowest && (highest === undefined || rank <= highest)) found.push({ rank, entry: indexed });
-    }
-    const page = pageOf(found, Math.min(limit, this.#pageSize), cursor, newestFirst);
-    const entries = page.entries.map(({ sortKey, summary }) => ({
-      sortKey,
-      summary: decodeSummary<S>(encodeSummary(summary)),
-    }));
+    const limit = Math.min(range.limit ?? Infinity, this.#pageSize);
+    const page = this.#indexes.status.query(`${status} ${shard}`, { ...range, limit });
+    const entries = page.entries
+      .flatMap(({ indexed }) => indexed ?? [])
+      .map(({ sortKey, summary }) => ({ sortKey, summary: decodeSummary<S>(encodeSummary(summary)) }));
     return { entries, cursor: page.cursor };
   }
 
   async overdue(shard: number, now: number, cursor?: string): Promise<Page<Key>> {
-    const found: Sortable<Key>[] = [];
-    for (const [address, { key, due }] of this.#rows) {
-      if (due?.shard !== shard || due.at > now) continue;
-      found.push({ rank: `${due.at.toFixed(3).padStart(20, '0')} ${address}`, entry: key });
-    }
-    return pageOf(found, this.#pageSize, cursor);
+    const page = this.#indexes.due.query(shard, { to: sortableTime(now), limit: this.#pageSize, cursor });
+    return { entries: page.entries.map(({ key }) => key), cursor: page.cursor };
   }
 
   async scanShards(cursor?: string): Promise<ShardScan> {
-    const found: Sortable<number>[] = [];
-    for (const [address, { indexed, due }] of this.#rows) {
-      const shard = indexed?.shard ?? due?.shard;
-      if (shard !== undefined) found.push({ rank: address, entry: shard + 1 });
-    }
-    const page = pageOf(found, this.#pageSize, cursor);
-    return { shards: Math.max(0, ...page.entries), cursor: page.cursor };
+    const page = this.#indexes.sharded.query('all', { limit: this.#pageSize, cursor });
+    return { shards: Math.max(0, ...page.entries.map((row) => (shardOf(row) ?? 0) + 1)), cursor: page.cursor };
   }
 
   async counts(): Promise<Counts> {
@@ -153,16 +153,29 @@ export class MemoryStore implements Store {
     return (row ? row.version : UNSAVED) === action.expect ? undefined : 'condition';
   }
 
+  /** The handlers' conditions are evaluated even when the commit has `known` reasons to fail, as DynamoDB does. */
+  #writeToTables(actions: readonly Action[], known: readonly (CancellationReason | undefined)[]): CommitResult {
+    const writes = actions.flatMap((action) => (action.type === 'write' ? [action.write] : []));
+    try {
+      const found = this.tables.isEmpty ? [] : this.tables.write(writes, { dryRun: known.some(Boolean) });
+      const reasons = actions.map(({ type }, index) => (type === 'write' ? found.shift() : undefined) ?? known[index]);
+      return reasons.some(Boolean) ? { status: 'cancelled', reasons } : { status: 'committed' };
+    } catch (error) {
+      if (error instanceof DynamoDbError) return refused(error.message, error.name);
+      throw error;
+    }
+  }
+
+  #set(key: Key, row: Row | undefined): void {
+    const address = addressOf(key);
+    for (const index of Object.values(this.#indexes)) index.replace(this.#rows.get(address), row);
+    if (row) this.#rows.set(address, row);
+    else this.#rows.delete(address);
+  }
+
   #apply(action: Action): void {
-    if (action.type === 'put') {
-      const { key } = action.row;
-      this.#rows.set(addressOf(key), action.row);
-      this.#sortKeys.set(key.pk, (this.#sortKeys.get(key.pk) ?? new Set<string>()).add(key.sk));
-    }
-    if (action.type === 'remove') {
-      this.#rows.delete(addressOf(action.key));
-      this.#sortKeys.get(action.key.pk)?.delete(action.key.sk);
-    }
+    if (action.type === 'put') this.#set(action.row.key, action.row);
+    if (action.type === 'remove') this.#set(action.key, undefined);
     if (action.type === 'write') this.writes.push(action.write);
     if (action.type === 'count') this.#counts = sum(this.#counts, action.by);
   }
@@ -170,25 +183,11 @@ export class MemoryStore implements Store {
 
 const itemIn = (row: Row): Item => decodeItem(row.data);
 
-const refused = (message: string): CommitResult => ({
+const shardOf = ({ indexed, due }: Row) => indexed?.shard ?? due?.shard;
+
+const sortableTime = (ms: number) => ms.toFixed(3).padStart(20, '0');
+
+const refused = (message: string, name = 'ValidationException'): CommitResult => ({
   status: 'refused',
-  reason: { name: 'ValidationException', message },
+  reason: { name, message },
 });
-
-/** DynamoDB sorts text by its UTF-8 bytes, and JavaScript by its UTF-16 units. */
-const inByteOrder = (text: string) => Buffer.from(text).toString('latin1');
-
-interface Sortable<T> {
-  readonly rank: string;
-  readonly entry: T;
-}
-
-function pageOf<T>(all: Sortable<T>[], size: number, cursor: string | undefined, descending = false): Page<T> {
-  const follows = (a: string, b: string) => (descending ? a < b : a > b);
-  const page = all
-    .filter(({ rank }) => !cursor || follows(rank, cursor))
-    .sort((a, b) => (follows(a.rank, b.rank) ? 1 : -1))
-    .slice(0, size);
-  // Like DynamoDB's, a full page has a cursor even when nothing follows.
-  return { entries: page.map(({ entry }) => entry), cursor: page.length === size ? page.at(-1)?.rank : undefined };
-}

@@ -1,3 +1,4 @@
+import { crc32 } from 'node:zlib';
 import { type Client, clientOver } from '../client/client.ts';
 import { type AttributeValues, attributesFrom, type Payload } from '../core/message/message.ts';
 import { InvalidInputError } from '../core/model/errors.ts';
@@ -8,6 +9,8 @@ import type { Write } from '../core/table/writes.ts';
 import { sleep } from '../engine/retries.ts';
 import { type MemoryPorts, memoryPorts } from '../memory/ports.ts';
 import type { Judge } from '../memory/store.ts';
+import type { TableDefinition } from '../memory/tables/definition.ts';
+import type { TestTable } from '../memory/tables/tables.ts';
 import { type Operator, operatorOver } from '../operator/operator.ts';
 import type { ExceptionClassOptions } from '../player/api/exception-class.ts';
 import type { PlayerOptions } from '../player/api/options.ts';
@@ -15,6 +18,7 @@ import type { Transaction } from '../player/api/transaction.ts';
 import { exceptionClassesFrom } from '../player/exception-class.ts';
 import { handlersFrom } from '../player/handlers.ts';
 import type { Clock, CompensationRequest } from '../ports.ts';
+import { connectClient, type DynamoDbClient } from './dynamodb-client.ts';
 import { Lambdas } from './lambdas.ts';
 import { withLatency } from './latency.ts';
 import { never, Process, portsOver } from './process.ts';
@@ -29,10 +33,15 @@ export interface TestApplicationOptions extends TestSettings {
   readonly player: PlayerOptions | { readonly options: PlayerOptions };
   /** What `createExceptionClass` returned, or what it takes. */
   readonly exceptionClass?: ExceptionClassOptions | { readonly options: ExceptionClassOptions };
-  /** Makes a staged write fail, as DynamoDB would. The kit does not evaluate expressions. */
+  /**
+   * Your tables, by name. With them, writes are applied and conditions are evaluated. They need `dynalite`.
+   * @default writes are only recorded
+   */
+  readonly tables?: Readonly<Record<string, TableDefinition>>;
+  /** Makes a staged write fail, as DynamoDB might. */
   readonly judge?: Judge;
-  /** Another test application to connect to. The two then share one clock. */
-  readonly connectTo?: TestApplication;
+  /** Other test applications to connect to. They all then share one clock, and their tables. */
+  readonly connectTo?: TestApplication | readonly TestApplication[];
   /** @default 10 */
   readonly batchSize?: number;
   /**
@@ -65,10 +74,10 @@ export class TestApplication {
   readonly operator: Operator;
   /** The in-memory queues, table and bus themselves. */
   readonly ports: MemoryPorts;
-  readonly #world: World;
+  readonly #firstWorld: World;
   readonly #startedAt: number;
   readonly #connections: Record<string, string> = {};
-  readonly #meter = new UsageMeter();
+  readonly #meter = new UsageMeter((table) => this.#world.tables.keyNamesOf(table));
   readonly #runs = new Map<Transaction, number>();
 
   constructor(options: TestApplicationOptions) {
@@ -76,23 +85,35 @@ export class TestApplication {
       player,
       exceptionClass,
       judge,
-      connectTo,
+      connectTo = [],
       patienceMs,
       batchSize = 10,
       pollers = Infinity,
       latency = false,
     } = options;
     const settings = { ...settingsFor(options, exceptionClass !== undefined), connections: this.#connections };
-    this.#world = connectTo ? connectTo.#world : new World();
-    const { clock, applications } = this.#world;
+    const others = [...new Set([connectTo].flat())];
+    if (new Set(others.map(({ ports }) => ports.settings.application)).size < others.length) {
+      throw new InvalidInputError('Each application in connectTo needs an applicationName of its own.');
+    }
+    this.#firstWorld = others[0] ? others[0].#world : new World();
+    for (const other of others) this.#world.merge(other.#world);
+    const { applications } = this.#world;
+    const [clock, tables] = [this.#world.shared('clock'), this.#world.shared('tables')];
+    tables.define(options.tables ?? {});
     this.#startedAt = clock.now();
 
     const invoke = (request: CompensationRequest) => lambdas.invokeExceptionClass(request);
-    this.ports = memoryPorts(settings, { clock, judge, seed: applications.length + 1, exceptionClass: { invoke } });
+    // Applications that are made apart may be connected later, and must not draw the same ids.
+    const seed = applications.length + 1 + crc32(options.applicationName ?? '');
+    this.ports = memoryPorts(settings, { clock, tables, judge, seed, exceptionClass: { invoke } });
 
     const network = latency ? withLatency(this.ports, this.#meter.network) : this.#meter.network;
     const onTransaction = (tx: Transaction) => this.#runs.has(tx) || this.#runs.set(tx, this.elapsedMs);
-    const [playerOptions, classOptions] = [optionsOf(player), optionsOf(exceptionClass ?? {})];
+    const [playerOptions, classOptions] = [
+      optionsOf(player, 'player'),
+      optionsOf(exceptionClass ?? {}, 'exceptionClass'),
+    ];
     // As on Lambda, options that cannot work fail at once.
     handlersFrom(playerOptions);
     exceptionClassesFrom(classOptions);
@@ -110,10 +131,20 @@ export class TestApplication {
     const outside = { ...this.ports, clock: withoutWaits(clock) };
     this.client = clientOver(outside, async () => this.ports.queues.urlOf('input'));
     this.operator = operatorOver(async () => portsOver(outside, this.#meter.network), 'test');
-    if (connectTo) {
-      this.#connect(connectTo);
-      connectTo.#connect(this);
+    for (const other of others) {
+      this.#connect(other);
+      other.#connect(this);
     }
+  }
+
+  /** One of `tables`, to seed or inspect. */
+  table(name: string): TestTable {
+    return this.#world.tables.table(name);
+  }
+
+  /** Points a DynamoDB client or document client of yours at `tables`. Resolves to a function that undoes it. */
+  connectClient(client: DynamoDbClient): Promise<() => void> {
+    return connectClient(client, this.ports.store.tables);
   }
 
   /** The client's `send`. Nothing is played until time moves. */
@@ -199,14 +230,30 @@ export class TestApplication {
     return item && 'status' in item ? item.status : undefined;
   }
 
+  get #world(): World {
+    return this.#firstWorld.current;
+  }
+
   #connect({ ports: { settings, queues } }: TestApplication): void {
     this.#connections[settings.application] = queues.urlOf('input');
     this.ports.queues.connect(queues);
   }
 }
 
-const optionsOf = <Options extends object>(given: Options | { readonly options: Options }): Options =>
-  'options' in given ? given.options : given;
+function optionsOf<Options extends object>(
+  given: Options | { readonly options: Options },
+  name: 'player' | 'exceptionClass',
+): Options {
+  if ('options' in given) return given.options;
+  if (typeof given !== 'function') return given;
+  const factory = name === 'player' ? 'createPlayer' : 'createExceptionClass';
+  throw new InvalidInputError(
+    `${name} is not what ${factory} returned. If middleware wraps it, export the unwrapped handler too, and pass that.`,
+  );
+}
+
+// Taken now, so that a test's fake timers do not stop the client.
+const { setImmediate, clearImmediate } = globalThis;
 
 function withoutWaits(clock: Clock): Clock {
   return {

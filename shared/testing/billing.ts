@@ -25,12 +25,21 @@ export interface Units {
 
 export const allWritesIn = (units: Units): number => units.tableWrites + units.statusIndexWrites + units.dueIndexWrites;
 
+/** The attributes of a table's key, if they are known. */
+export type KeyNames = (table: string | undefined) => readonly string[] | undefined;
+
 /** Works out what DynamoDB would bill. It must see every write, to know what each one replaces. */
 export class Bill {
   units: Units = { tableWrites: 0, statusIndexWrites: 0, dueIndexWrites: 0, reads: 0 };
   readonly #items = new Map<string, Attributes>();
   /** By table. A put does not say which of its attributes are its key. */
   readonly #keyNames = new Map<string | undefined, string[]>();
+
+  readonly #knownKeyNames: KeyNames;
+
+  constructor(knownKeyNames: KeyNames = () => undefined) {
+    this.#knownKeyNames = knownKeyNames;
+  }
 
   /** Reading an item that does not exist costs a unit too. */
   get(table: string, key: Attributes, consistent = true): void {
@@ -70,7 +79,9 @@ export class Bill {
 
   #addressOf(table: string | undefined, item: Attributes = {}): string | undefined {
     const names =
-      this.#keyNames.get(table) ?? (TABLE.sortKey in item ? [TABLE.partitionKey, TABLE.sortKey] : undefined);
+      this.#knownKeyNames(table) ??
+      this.#keyNames.get(table) ??
+      (TABLE.sortKey in item ? [TABLE.partitionKey, TABLE.sortKey] : undefined);
     return names && JSON.stringify([table, ...names.map((name) => item[name])]);
   }
 }

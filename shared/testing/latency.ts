@@ -4,6 +4,7 @@ import type { Write } from '../core/table/writes.ts';
 import { sameItem } from '../core/table/writes.ts';
 import type { Timing } from '../engine/retries.ts';
 import { sleep } from '../engine/retries.ts';
+import type { MemoryStore } from '../memory/store.ts';
 import type { AwsCall, Network } from './process.ts';
 
 /** About what a call takes within one region. The benchmark adds the same. */
@@ -27,11 +28,23 @@ const isSameItem = (a: Touched, b: Touched) =>
   typeof a === 'string' || typeof b === 'string' ? a === b : sameItem(a, b) === true;
 
 /** Each call takes its time. A commit that touches an item while a transaction holds it is cancelled. */
-export function withLatency({ clock, chance }: Timing, network: Network): Network {
+export function withLatency(
+  { clock, chance, store }: Timing & { readonly store: MemoryStore },
+  network: Network,
+): Network {
   const underWay = new Set<readonly Touched[]>();
 
+  /** A put does not say which of its attributes are its key, so another write to the same item stands in for it. */
+  function withKey(write: Write): Write {
+    const { TableName, Item } = write.Put ?? {};
+    const names = store.tables.keyNamesOf(TableName);
+    return names
+      ? { Delete: { TableName, Key: Object.fromEntries(names.map((name) => [name, Item?.[name]])) } }
+      : write;
+  }
+
   function touchedBy(action: Action): Touched {
-    if (action.type === 'write') return action.write;
+    if (action.type === 'write') return withKey(action.write);
     if (action.type === 'count') return `counter ${Math.floor(chance.random() * COUNTERS)}`;
     return addressOf(action.type === 'put' ? action.row.key : action.key);
   }

@@ -3,7 +3,7 @@ import { storedKey } from '../aws/rows.ts';
 import type { Key } from '../core/table/keys.ts';
 import type { Action, CommitResult } from '../core/table/transaction.ts';
 import { weightOf } from '../core/table/values.ts';
-import { allWritesIn, Bill } from './billing.ts';
+import { allWritesIn, Bill, type KeyNames } from './billing.ts';
 import { isTransaction } from './latency.ts';
 import type { Network } from './process.ts';
 
@@ -23,13 +23,18 @@ const COUNTERS = 100;
 /** Counts the calls that pass through its network. */
 export class UsageMeter {
   #calls = 0;
-  readonly #bill = new Bill();
+  readonly #bill: Bill;
   /** Billing takes about as long as the call itself, and most tests never ask. */
   #unbilled: (() => void)[] = [];
 
+  constructor(keyNames?: KeyNames) {
+    this.#bill = new Bill(keyNames);
+  }
+
   readonly network: Network = async (call) => {
     const { port, method, args } = call;
-    this.#calls += port === 'store' && method === 'get' ? Math.ceil((args[0] as Key[]).length / KEYS_PER_CALL) : 1;
+    const readsByKey = port === 'store' && (method === 'get' || method === 'getItems');
+    this.#calls += readsByKey ? Math.ceil((args[0] as Key[]).length / KEYS_PER_CALL) : 1;
     const answer = await call.perform();
     if (port === 'store') this.#unbilled.push(() => this.#billCall(method, args[0], answer));
     return answer;
@@ -45,6 +50,7 @@ export class UsageMeter {
   #billCall(method: string, input: unknown, answer: unknown): void {
     if (method === 'commit') this.#billCommit(input as Action[], answer as CommitResult);
     else if (method === 'get') for (const key of input as Key[]) this.#bill.get(OUR_TABLE, storedKey(key));
+    else if (method === 'getItems') for (const item of answer as unknown[]) this.#bill.query(weightOf(item), true);
     else if (method === 'counts') this.#bill.units.reads += COUNTERS;
     else this.#bill.query(weightOf(answer), method === 'backlog');
   }

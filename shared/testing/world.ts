@@ -1,15 +1,46 @@
+import { InvalidInputError } from '../core/model/errors.ts';
 import { DAY } from '../core/model/settings.ts';
 import { VirtualClock } from '../memory/clock.ts';
+import { MemoryTables } from '../memory/tables/tables.ts';
 import type { Lambdas } from './lambdas.ts';
 
 const LONGEST_SETTLE_MS = 365 * DAY;
 
-/** A virtual clock, and the applications that live by it. */
+/** A virtual clock, the user's tables, and the applications that share them. */
 export class World {
   readonly clock = new VirtualClock();
+  readonly tables = new MemoryTables();
   readonly applications: Lambdas[] = [];
   readonly #running = new Set<Promise<unknown>>();
   #failure: { error: unknown } | undefined;
+  #mergedInto: World | undefined;
+
+  /** The world that this one's applications are now part of. */
+  get current(): World {
+    return this.#mergedInto?.current ?? this;
+  }
+
+  /** Takes in the applications and tables of another world. */
+  merge(other: World): void {
+    if (other === this) return;
+    if (other.clock.now() !== this.clock.now() || other.clock.nextTimerAt !== undefined) {
+      throw new InvalidInputError('These applications have separate clocks, so connect them before time moves.');
+    }
+    this.tables.copyFrom(other.tables);
+    this.applications.push(...other.applications);
+    other.#mergedInto = this;
+  }
+
+  /** Stands for the clock or the tables of the current world, also after a merge. */
+  shared<Name extends 'clock' | 'tables'>(name: Name): World[Name] {
+    return new Proxy(this[name], {
+      get: (_, property) => {
+        const target = this.current[name];
+        const member: unknown = Reflect.get(target, property);
+        return typeof member === 'function' ? member.bind(target) : member;
+      },
+    });
+  }
 
   async settle(): Promise<void> {
     if (await this.#runUntil(this.clock.now() + LONGEST_SETTLE_MS, false)) return;
