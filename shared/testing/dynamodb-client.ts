@@ -21,6 +21,8 @@ export async function connectClient(client: DynamoDbClient, tables: MemoryTables
   const replacements = {
     requestHandler: { handle: (request: HttpRequest) => respond(tables, request) },
     region: async () => 'us-east-1',
+    // The client's own asks for its region, which a test need not have.
+    useFipsEndpoint: async () => false,
     credentials: async () => ({ accessKeyId: 'test', secretAccessKey: 'test' }),
   };
   const originals = Object.fromEntries(Object.keys(replacements).map((name) => [name, config[name]]));

@@ -132,7 +132,8 @@ describe('under load', () => {
 });
 
 describe("a handler's own client", () => {
-  const newClient = () => DynamoDBDocument.from(new DynamoDBClient({}));
+  const missing = () => Promise.reject(new Error('Not configured.'));
+  const newClient = () => DynamoDBDocument.from(new DynamoDBClient({ region: missing, credentials: missing }));
 
   test('reads what earlier commits wrote, in no virtual time', async () => {
     const client = newClient();
