@@ -10,6 +10,8 @@ export const EXIT = {
   denied: 5,
   unreachable: 6,
   unhealthy: 7,
+  'failed-again': 8,
+  pending: 9,
   interrupted: 130,
 } as const satisfies Record<Explanation['code'], number> & Record<string, number>;
 

@@ -47,4 +47,5 @@ const usageError = (message: string, json: boolean | undefined) =>
 
 const EXIT_CODES = `Exit codes:
   0 done   1 some messages failed   2 bad input   3 not found   4 refused
-  5 no credentials or denied   6 unreachable   7 unhealthy   130 interrupted`;
+  5 no credentials or denied   6 unreachable   7 unhealthy   130 interrupted
+  with --wait:   8 some did not commit   9 some are still to be played`;

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { repeated, withPace, withReason, withSelection } from './options.ts';
+import { repeated, withPace, withReason, withSelection, withWait } from './options.ts';
 import { addVerb } from './verb.ts';
 
 const commands = () => import('../verbs/commands.ts');
@@ -7,15 +7,19 @@ const commands = () => import('../verbs/commands.ts');
 export function addCommands(program: Command): void {
   addVerb(program, 'replay <app>', {
     does: 'move messages to the input queue, with all their attempts again',
-    examples: ['replay Bank order-1042', 'replay Bank --cause 3f9a1c07 --limit 10', 'replay Bank --all --rate 50'],
-    shares: [withSelection, withPace],
+    examples: [
+      'replay Bank order-1042',
+      'replay Bank --cause 3f9a1c07 --limit 10 --wait',
+      'replay Bank --all --rate 50',
+    ],
+    shares: [withSelection, withPace, withWait],
     load: async () => (await commands()).replay,
   });
 
   addVerb(program, 'move <app>', {
     does: 'move messages to a queue of the ladder, and try them now',
     examples: ['move Bank --queue 4 --to 0'],
-    shares: [withSelection, withPace],
+    shares: [withSelection, withPace, withWait],
     load: async () => (await commands()).move,
   }).requiredOption('--to <queue>', 'input, 0 to 4, or a name such as Bank_2');
 

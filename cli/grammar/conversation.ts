@@ -15,7 +15,9 @@ export function addConversation(program: Command): void {
     examples: ['conversation list Shop'],
     shares: [withPaging],
     load: async () => (await conversation()).list,
-  }).option('--ended', 'list ended ones instead');
+  })
+    .option('--ended', 'list ended ones instead')
+    .option('--search <words>', 'its handle, who ended it, or its error has each word');
 
   addVerb(parent, 'show <app> <handle>', {
     does: 'show its state and its unfinished messages',
@@ -36,5 +38,5 @@ export function addConversation(program: Command): void {
     does: "let an ended conversation's handle be used again",
     examples: ['conversation reopen Shop order-7'],
     load: async () => (await conversation()).reopen,
-  });
+  }).option('--this-side-only', "leave the other application's side ended");
 }

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import parseDuration from 'parse-duration';
 
 export interface GlobalOptions {
@@ -19,6 +19,8 @@ export interface FilterOptions {
   readonly error?: string;
   readonly search?: string;
   readonly cause?: string;
+  readonly where?: string[];
+  readonly body?: string;
   /** Both are timestamps: an age has already been subtracted from now. */
   readonly olderThan?: number;
   readonly newerThan?: number;
@@ -26,6 +28,12 @@ export interface FilterOptions {
 
 export interface SelectionOptions extends FilterOptions {
   readonly all?: boolean;
+}
+
+export interface WaitOptions {
+  readonly wait?: boolean;
+  /** In milliseconds. */
+  readonly timeout?: number;
 }
 
 export interface PaceOptions {
@@ -45,9 +53,17 @@ function rate(text: string): number {
   throw new InvalidArgumentError('Use a number above 0.');
 }
 
+const durationIn = (text: string) => (/^(\d+(\.\d+)? ?[a-z]+ ?)+$/.test(text) ? parseDuration(text) : null);
+
+function duration(text: string): number {
+  const ms = durationIn(text);
+  if (ms !== null) return ms;
+  throw new InvalidArgumentError('Use a time such as 90s or 15m.');
+}
+
 /** An age, or a time with its zone. A bare number or a local time could mean several things. */
 export function parseTime(text: string): number {
-  const age = /^(\d+(\.\d+)? ?[a-z]+ ?)+$/.test(text) ? parseDuration(text) : null;
+  const age = durationIn(text);
   const time = /^\d{4}-\d\d-\d\d[T ].*(Z|[+-]\d\d:?\d\d)$/.test(text) ? Date.parse(text) : Number.NaN;
   if (age !== null) return Date.now() - age;
   if (!Number.isNaN(time)) return time;
@@ -71,8 +87,10 @@ export function withFilter(command: Command): Command {
     .option('--component <name>', 'sent to this component', text)
     .option('--conversation <handle>', 'in this conversation', text)
     .option('--kind <kind>', 'how it died, such as rejected, exhausted or outcome-unknown', text)
-    .option('--error <text>', 'its last error has this text', text)
-    .option('--search <words>', 'its id, component, conversation or error has each word', text)
+    .option('--error <text>', 'its last error, its code or its root cause has this text', text)
+    .option('--search <words>', 'its id, component, conversation, error or discard reason has each word', text)
+    .option('--where <path=value>', 'its JSON body or an attribute has this value (repeatable)', repeated)
+    .option('--body <text>', 'its body has this text', text)
     .option('--older-than <age>', 'sent before: 2h, 3d or 2030-01-31T22:00Z', parseTime)
     .option('--newer-than <age>', 'sent since', parseTime)
     .optionsGroup('Options:');
@@ -88,6 +106,17 @@ export function withPace(command: Command): Command {
     .option('--rate <n>', 'at most this many a second', rate)
     .option('--batch-size <n>', 'how many are under way at once (default: 250)', count)
     .option('--dry-run', 'say what would happen, and change nothing');
+}
+
+export function withWait(command: Command): Command {
+  return command
+    .addOption(new Option('--wait', 'follow them until each has committed or failed again').conflicts('dryRun'))
+    .addOption(
+      new Option('--timeout <time>', 'wait at most this long (default: 5m)')
+        .argParser(duration)
+        .implies({ wait: true })
+        .conflicts('dryRun'),
+    );
 }
 
 export function withPaging(command: Command): Command {

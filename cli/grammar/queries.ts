@@ -11,7 +11,11 @@ export function addQueries(program: Command): void {
 
   addVerb(program, 'list <app>', {
     does: 'list dead and waiting messages, the last sent first',
-    examples: ['list Bank --group', 'list Bank --queue dead --error timeout --newer-than 2h'],
+    examples: [
+      'list Bank --group',
+      'list Bank --where customer.id=42',
+      'list Bank --queue dead --error timeout --newer-than 2h',
+    ],
     shares: [withPaging, withFilter],
     load: async () => (await import('../verbs/list.ts')).list,
   }).addOption(new Option('--group', 'group them by cause').conflicts(['cursor', 'oldestFirst']));

@@ -6,7 +6,7 @@ const transfer = () => import('../verbs/transfer.ts');
 
 export function addTransfers(program: Command): void {
   addVerb(program, 'send <app> [file]', {
-    does: 'send JSON or JSON Lines, from a file or a pipe',
+    does: 'send JSON, JSON Lines, received messages or a Lambda event',
     examples: ['send Bank dead.jsonl', 'send Bank --bodies < orders.jsonl'],
     shares: [withPace],
     load: async () => (await transfer()).send,

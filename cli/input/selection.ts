@@ -1,4 +1,5 @@
 import {
+  checkPayloadFilter,
   DEATH_KINDS,
   InvalidInputError,
   type ListedStatus,
@@ -9,9 +10,10 @@ import {
 import type { FilterOptions, SelectionOptions } from '../grammar/options.ts';
 
 export function filterOf(application: string, options: FilterOptions): MessageFilter {
-  const { queue, status, component, conversation, error, search, cause } = options;
+  const { queue, status, component, conversation, error, search, cause, where, body } = options;
   const kind = DEATH_KINDS.find((known) => known === options.kind);
   if (kind !== options.kind) throw new InvalidInputError(`--kind must be one of ${DEATH_KINDS.join(', ')}.`);
+  checkPayloadFilter({ where, body });
   return {
     queue: queue === undefined ? undefined : queueNamed(application, queue),
     // Not checked here, because the operator refuses an unknown status.
@@ -22,6 +24,8 @@ export function filterOf(application: string, options: FilterOptions): MessageFi
     error,
     search,
     cause,
+    where,
+    body,
     sentBefore: options.olderThan,
     sentAfter: options.newerThan,
   };

@@ -1,6 +1,6 @@
 import Table from 'cli-table3';
 import prettyMs from 'pretty-ms';
-import { queueName } from '../../shared/operator/browser.ts';
+import { describeError, queueName, type Reason } from '../../shared/operator/browser.ts';
 import type { Groups, HistoryEntry } from '../../shared/operator/index.ts';
 import { line } from './terminal.ts';
 
@@ -16,8 +16,7 @@ export const ago = (time: number): string => `${duration(Date.now() - time)} ago
 /** In UTC, like CloudWatch's logs. */
 export const timestamp = (time: number): string => new Date(time).toISOString().replace(/\.\d+/, '');
 
-export const errorText = (error: { name: string; message: string } | undefined): string =>
-  error ? line(`${error.name}: ${error.message}`) : '';
+export const errorText = (error: Reason | undefined): string => (error ? line(describeError(error)) : '');
 
 export const indented = (text: string): string[] => text.split(/\r?\n/).map((part) => `  ${part}`);
 

@@ -12,13 +12,24 @@ export const line = (text: string): string => safe(text.replace(/[\n\t]+/g, ' ')
 
 export const jsonOf = (value: unknown, indent?: number): string => safe(JSON.stringify(value, undefined, indent));
 
-// Everything that the command says goes through these two, so no verb can forget to escape.
+// Everything that the command says goes through these, so no verb can forget to escape.
 
 export async function print(text: string): Promise<void> {
+  passingNote('');
   if (!process.stdout.write(`${safe(text)}\n`)) await once(process.stdout, 'drain');
 }
 
 /** Writes to standard error, so that a pipe gets only the result. */
 export function note(text: string): void {
+  passingNote('');
   process.stderr.write(`${safe(text)}\n`);
+}
+
+let isPassingNoteShown = false;
+
+/** Shows progress on a terminal, in one line that the next output replaces. */
+export function passingNote(text: string): void {
+  if (!process.stderr.isTTY || (text === '' && !isPassingNoteShown)) return;
+  process.stderr.write(`\r\u001b[K${line(text)}`);
+  isPassingNoteShown = text !== '';
 }

@@ -1,21 +1,23 @@
+import { MINUTE } from '../../shared/operator/browser.ts';
 import {
-  type BulkOptions,
   type CommandReport,
   InvalidInputError,
+  type MoveOptions,
   type Operator,
   queueName,
   queueNamed,
+  type Seen,
   type Selection,
 } from '../../shared/operator/index.ts';
 import type { Exit } from '../exit.ts';
-import type { PaceOptions, SelectionOptions } from '../grammar/options.ts';
+import type { PaceOptions, SelectionOptions, WaitOptions } from '../grammar/options.ts';
 import { selectionOf } from '../input/selection.ts';
 import { counted, groupTable } from '../output/format.ts';
-import { answerWithReport, leftOutNote, withProgress } from '../output/progress.ts';
-import { note } from '../output/terminal.ts';
+import { answerWithReport, leftOutNote, showSearch, withProgress } from '../output/progress.ts';
+import { note, passingNote } from '../output/terminal.ts';
 import type { Session } from '../session.ts';
 
-type Options = SelectionOptions & PaceOptions;
+type Options = SelectionOptions & PaceOptions & WaitOptions;
 type DiscardOptions = Options & { reason: string; erase?: boolean };
 
 interface BulkCommand {
@@ -28,7 +30,7 @@ interface BulkCommand {
   readonly toReplay?: boolean;
   /** It also changes finished messages, which a preview does not count. */
   readonly takesFinished?: boolean | undefined;
-  run(operator: Operator, selection: Selection, options: BulkOptions): Promise<CommandReport>;
+  run(operator: Operator, selection: Selection, options: MoveOptions): Promise<CommandReport>;
 }
 
 export function replay(session: Session, app: string, ids: string[], options: Options): Promise<Exit> {
@@ -92,7 +94,7 @@ async function runBulkCommand(
   const asks = ids.length === 0 || warning !== undefined;
   const preview =
     asks && (session.wantsPreview || options.dryRun)
-      ? await operator.preview(given, { ...options, toReplay })
+      ? await operator.preview(given, { ...options, toReplay, onSearch: showSearch })
       : undefined;
 
   const total = command.takesFinished && ids.length > 0 ? new Set(ids).size : (preview?.total ?? 0);
@@ -106,10 +108,14 @@ async function runBulkCommand(
     if (!options.dryRun) await session.confirm(warning ? [...what, warning] : what);
     else if (!session.json) note(what.slice(1).join('\n'));
   }
+  const taken: Seen[] = [];
+  const onTaken = options.wait ? (message: Seen) => taken.push(message) : undefined;
   const report = await withProgress(session, options, (bulk, expect) => {
     expect(preview?.total ?? ids.length);
-    return command.run(operator, preview?.selection ?? given, bulk);
+    return command.run(operator, preview?.selection ?? given, { ...bulk, onTaken });
   });
+  const outcomes =
+    options.wait && report.stopped !== 'aborted' ? await waitFor(session, operator, taken, options) : undefined;
   const handled = report.done + report.skipped + report.failed;
   // In a large selection, messages that left the index after the confirmation are never reached. They count as skipped.
   const gone = report.stopped ? 0 : Math.max((preview?.total ?? 0) - handled, 0);
@@ -117,10 +123,21 @@ async function runBulkCommand(
   const hint = options.status || options.queue ? '' : ' Only dead ones are taken, unless you give --queue or --status.';
   return answerWithReport(
     session,
-    { ...report, skipped: report.skipped + gone },
+    { ...report, skipped: report.skipped + gone, outcomes },
     {
       done: matchedNone ? `No message matches.${hint}` : `${did} ${counted(report.done)}${where}.`,
       skipped: 'that had already been dealt with.',
     },
   );
+}
+
+async function waitFor(session: Session, operator: Operator, taken: readonly Seen[], { timeout }: WaitOptions) {
+  const onPending = (count: number) => passingNote(`Waiting for ${counted(count)}. Ctrl-C ends only the wait.`);
+  return operator
+    .follow(taken, { timeoutMs: timeout ?? 5 * MINUTE, onPending, signal: session.interruptible() })
+    .catch((error: unknown) => {
+      // The error alone would read as if the command had failed.
+      note(`The command is stored for ${counted(taken.length)}, but they could not be followed.`);
+      throw error;
+    });
 }

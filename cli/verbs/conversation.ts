@@ -1,26 +1,44 @@
-import { checkEnding, InvalidInputError, type PageOptions } from '../../shared/operator/index.ts';
+import { type ConversationPageOptions, checkEnding, InvalidInputError } from '../../shared/operator/index.ts';
 import type { Exit } from '../exit.ts';
 import { ago, counted, errorText, facts, indented, table } from '../output/format.ts';
+import { answerWithResult } from '../output/result.ts';
 import { jsonOf } from '../output/terminal.ts';
 import type { Session } from '../session.ts';
 import { morePages } from './list.ts';
 
-export async function list(session: Session, app: string, options: PageOptions & { ended?: boolean }): Promise<Exit> {
+export async function list(
+  session: Session,
+  app: string,
+  options: ConversationPageOptions & { ended?: boolean },
+): Promise<Exit> {
   const status = options.ended ? 'ended' : 'held';
   const page = await session.operator(app).listConversations({ ...options, status });
-  const rows = page.entries.map(({ handle, since, length }) => [handle, ago(since), length]);
+  const rows = page.entries.map(({ handle, since, length, ended }) => [
+    handle,
+    ago(since),
+    length,
+    ended?.by,
+    ended?.error?.code.toString(),
+    ended?.error?.description,
+  ]);
   await session.answer(page, () => [
     ...(rows.length > 0
-      ? table(['CONVERSATION', status.toUpperCase(), 'MESSAGES'], rows)
-      : [`No conversation is ${status}.`]),
+      ? table(['CONVERSATION', status.toUpperCase(), 'MESSAGES', 'ENDED BY', 'CODE', 'WHY'], rows)
+      : [options.search ? 'No conversation matches.' : `No conversation is ${status}.`]),
     ...morePages(page),
   ]);
   return 'ok';
 }
 
+const WAITS_FOR = {
+  message: 'The rest wait for the first.',
+  queue: 'They wait only for the queue, which is off.',
+  player: 'The player is working through them.',
+};
+
 export async function show(session: Session, app: string, handle: string, options: { limit?: number }): Promise<Exit> {
   const conversation = await session.operator(app).showConversation(handle, options);
-  const { status, heldSince, ended, peer, state, messages, length } = conversation;
+  const { status, heldSince, ended, peer, state, messages, length, waitsFor = 'player' } = conversation;
   const rows = messages.map((message) => [message.id, message.status, message.queue, errorText(message.error)]);
   await session.answer(conversation, () => [
     ...facts({
@@ -29,13 +47,13 @@ export async function show(session: Session, app: string, handle: string, option
       Held: heldSince === undefined ? undefined : ago(heldSince),
       Ended: ended && `${ago(ended.at)}, by ${ended.by}`,
       Error: ended?.error && `${ended.error.code}: ${ended.error.description}`,
-      'Other side': peer,
+      'Other side': peer ?? ended?.peer,
     }),
     ...(state === undefined ? ['', 'It has no state.'] : ['', 'State', ...indented(jsonOf(state, 2))]),
     ...(rows.length > 0
       ? [
           '',
-          `${counted(length)} in the backlog. The rest wait for the first.`,
+          `${counted(length)} in the backlog. ${WAITS_FOR[waitsFor]}`,
           ...table(['ID', 'STATUS', 'QUEUE', 'ERROR'], rows),
         ]
       : []),
@@ -62,15 +80,23 @@ export async function end(
   const asked =
     status !== 'ended' &&
     (await session.confirm([
-      `This will end ${handle}, discard ${counted(length, 'unfinished message')}, and remove its state for good.`,
+      `This will end ${handle}, discard ${counted(length, 'unfinished message')} and any that arrive meanwhile, and remove its state for good.`,
     ]));
-  const changed = await operator.endConversation(handle, { ...ending, revision: asked ? revision : undefined });
-  await session.answer({ handle, changed }, () => [changed ? `Ended ${handle}.` : `${handle} had already ended.`]);
-  return 'ok';
+  const result = await operator.command({
+    verb: 'endConversation',
+    handle,
+    ...ending,
+    revision: asked ? revision : undefined,
+  });
+  return answerWithResult(session, result, (changed) => ({ handle, changed }));
 }
 
-export async function reopen(session: Session, app: string, handle: string): Promise<Exit> {
-  await session.operator(app).reopenConversation(handle);
-  await session.answer({ handle, changed: true }, () => [`Reopened ${handle}, with no state.`]);
-  return 'ok';
+export async function reopen(
+  session: Session,
+  app: string,
+  handle: string,
+  { thisSideOnly }: { thisSideOnly?: boolean },
+): Promise<Exit> {
+  const result = await session.operator(app).command({ verb: 'reopenConversation', handle, thisSideOnly });
+  return answerWithResult(session, result, (changed) => ({ handle, changed }));
 }

@@ -2,9 +2,16 @@ import { spawnSync } from 'node:child_process';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Attributes } from '../../shared/operator/browser.ts';
-import { InvalidInputError, type MessageDetail, OrderRefusedError, readableBody } from '../../shared/operator/index.ts';
+import {
+  type CommandResult,
+  InvalidInputError,
+  type MessageDetail,
+  OrderRefusedError,
+  readableBody,
+} from '../../shared/operator/index.ts';
 import type { Exit } from '../exit.ts';
 import { readText, scratchFolder, withFile } from '../input/files.ts';
+import { answerWithResult } from '../output/result.ts';
 import { note } from '../output/terminal.ts';
 import type { Session } from '../session.ts';
 
@@ -25,19 +32,19 @@ export async function edit(session: Session, app: string, id: string, options: O
   }
   const attributes = changedAttributes(message, options);
   const { replay } = options;
-  const save = (text: string) => operator.edit(id, { body: asBody(text, body, options), attributes, revision, replay });
+  async function apply(text?: string): Promise<CommandResult> {
+    const edited = text === undefined ? undefined : asBody(text, body ?? '', options);
+    const result = await operator.command({ verb: 'edit', id, body: edited, attributes, revision, replay });
+    // Thrown here, so that what was typed in the editor is kept.
+    if (result.result === 'not-done') throw new OrderRefusedError(result.message);
+    return result;
+  }
 
-  let edited: boolean;
-  if (options.file !== undefined) edited = await save(await withFile(options.file, readText));
-  else edited = attributes ? await operator.edit(id, { attributes, revision, replay }) : await inEditor(body, save);
-
-  // Leaving the editor without saving is how people back out.
-  const replayed = edited && options.replay === true;
-  const outcome = replayed ? 'Edited and replayed.' : `Edited. It is still ${status}.`;
-  await session.answer({ id, edited, replayed }, () => [
-    edited ? `${outcome} The original is kept.` : 'Nothing differs, so nothing was done.',
-  ]);
-  return 'ok';
+  let result: CommandResult;
+  if (options.file !== undefined) result = await apply(await withFile(options.file, readText));
+  else result = attributes ? await apply() : await inEditor(body, apply);
+  // Leaving the editor without saving is how people back out, so an unchanged message is not replayed.
+  return answerWithResult(session, result, (edited) => ({ id, edited, replayed: edited && replay === true }));
 }
 
 function changedAttributes(
@@ -53,6 +60,9 @@ function changedAttributes(
     const [, name, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
     if (name === undefined) throw new InvalidInputError('Write --attribute as name=value.');
     const dataType = attributes.get(name)?.dataType ?? 'String';
+    if (dataType.startsWith('Binary') && Buffer.from(value ?? '', 'base64').toString('base64') !== value) {
+      throw new InvalidInputError(`${JSON.stringify(name)} is a binary attribute, so write its value in base64.`);
+    }
     attributes.set(name, { dataType, [dataType.startsWith('Binary') ? 'binaryValue' : 'stringValue']: value });
   }
   return Object.fromEntries(attributes);
@@ -69,7 +79,7 @@ function asBody(text: string, old: string, { force }: Options): string {
 }
 
 /** The editor is a shell command, as it is for git, so `code --wait` works. */
-async function inEditor(body: string, save: (text: string) => Promise<boolean>): Promise<boolean> {
+async function inEditor(body: string, save: (text: string) => Promise<CommandResult>): Promise<CommandResult> {
   const { VISUAL, EDITOR } = process.env;
   if (!VISUAL && !EDITOR && !process.stdin.isTTY) throw new InvalidInputError('Give --file, or set EDITOR.');
   const editor = VISUAL || EDITOR || (process.platform === 'win32' ? 'notepad' : 'vi');
@@ -79,16 +89,17 @@ async function inEditor(body: string, save: (text: string) => Promise<boolean>):
   writeFileSync(path, body);
 
   const { status } = spawnSync(`${editor} "${path}"`, { shell: true, stdio: 'inherit' });
-  const edited =
-    status === 0 &&
-    (await readText(path)
-      .then(save)
-      .catch((error: unknown) => {
-        note(`Your edit is kept in ${path}, for --file.`);
-        throw error;
-      }));
-  rmSync(folder, { recursive: true, force: true });
-  if (status !== 0)
+  const remove = () => rmSync(folder, { recursive: true, force: true });
+  if (status !== 0) {
+    remove();
     throw new OrderRefusedError(`${editor} failed, so nothing was changed. Check EDITOR, or give --file.`);
-  return edited;
+  }
+  const result = await readText(path)
+    .then(save)
+    .catch((error: unknown) => {
+      note(`Your edit is kept in ${path}, for --file.`);
+      throw error;
+    });
+  remove();
+  return result;
 }

@@ -1,18 +1,13 @@
 import type { Exit } from '../exit.ts';
+import { answerWithResult } from '../output/result.ts';
 import type { Session } from '../session.ts';
 
 export async function enable(session: Session, app: string): Promise<Exit> {
-  const changed = await session.operator(app).enableQueue();
-  await session.answer({ on: true, changed }, () => [
-    changed ? `${app} is on. Its mappings take a moment to start.` : `${app} was already on.`,
-  ]);
-  return 'ok';
+  const result = await session.operator(app).command({ verb: 'enableQueue' });
+  return answerWithResult(session, result, (changed) => ({ on: true, changed }));
 }
 
-export async function disable(session: Session, app: string, options: { reason?: string }): Promise<Exit> {
-  const changed = await session.operator(app).disableQueue(options);
-  await session.answer({ on: false, changed }, () => [
-    changed ? `${app} is off. Sends still succeed, and wait up to 14 days.` : `${app} was already off.`,
-  ]);
-  return 'ok';
+export async function disable(session: Session, app: string, { reason }: { reason?: string }): Promise<Exit> {
+  const result = await session.operator(app).command({ verb: 'disableQueue', reason });
+  return answerWithResult(session, result, (changed) => ({ on: false, changed }));
 }

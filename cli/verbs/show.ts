@@ -1,7 +1,7 @@
-import type { Attribute, Payload, Reason } from '../../shared/operator/browser.ts';
+import { type Attribute, describeOneError, type Payload, type Reason } from '../../shared/operator/browser.ts';
 import { hexDump, type MessageDetail, readableBody } from '../../shared/operator/index.ts';
 import type { Exit } from '../exit.ts';
-import { counted, describeEntry, errorText, facts, indented, table, timestamp } from '../output/format.ts';
+import { counted, describeEntry, facts, indented, table, timestamp } from '../output/format.ts';
 import { line } from '../output/terminal.ts';
 import type { Session } from '../session.ts';
 
@@ -46,16 +46,35 @@ const section = (title: string, lines: readonly string[]) =>
 
 function chain(error: Reason | undefined, lead = ''): string[] {
   if (!error) return [];
-  return [lead + errorText(error), ...(error.stack ? [error.stack] : []), ...chain(error.cause, 'Caused by ')];
+  return [
+    lead + line(describeOneError(error)),
+    ...(error.stack ? [error.stack] : []),
+    ...chain(error.cause, 'Caused by '),
+  ];
 }
 
 const KINDS = { json: 'JSON', xml: 'XML', text: 'text', binary: 'binary' };
 
 function describePayload({ body, attributes }: Payload, when: string): string[] {
-  const { kind, text, bytes } = readableBody(body);
+  const whole = readableBody(body);
+  const { kind, text, bytes } = whole.unwrapped ?? whole;
+  const { sns, event, id, attributes: published = {} } = whole.unwrapped ?? {};
   const size = counted(bytes, 'byte');
   return [
     ...section(`Attributes${when}`, Object.entries(attributes).flatMap(describeAttribute)),
+    ...(whole.unwrapped
+      ? section(`Wrapping${when} (--json has the whole body)`, [
+          ...facts({
+            'SNS topic': sns?.topicArn,
+            Subject: sns?.subject,
+            Event: event?.detailType,
+            Source: event?.source,
+            Time: event?.time,
+            Id: id,
+          }),
+          ...Object.entries(published).flatMap(describeAttribute),
+        ])
+      : []),
     ...(kind === 'empty'
       ? ['', `Body${when}: empty${bytes > 0 ? `, but for ${size} of white space` : ''}`]
       : section(`Body${when} (${KINDS[kind]}, ${size})`, [text])),

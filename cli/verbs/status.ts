@@ -5,7 +5,10 @@ import { line } from '../output/terminal.ts';
 import type { Session } from '../session.ts';
 
 export async function status(session: Session, app: string | undefined, { check }: { check?: boolean }): Promise<Exit> {
-  const all = app === undefined ? await statusOfAll(session.aws) : [await session.operator(app).status()];
+  // Reading every application's mappings within Lambda's quota is slow, so only a check waits for that.
+  const options = { waitForMappings: check === true || app !== undefined };
+  const all =
+    app === undefined ? await statusOfAll(session.aws, options) : [await session.operator(app).status(options)];
   await session.answer(app === undefined ? all : all[0], () => {
     if (all.length === 0) return ['No application is deployed here. Check the region and the account.'];
     const blocks = all.map((one) =>
@@ -19,23 +22,30 @@ export async function status(session: Session, app: string | undefined, { check 
 }
 
 function describe(status: Status): string[] {
-  const { application, on, changed, mappings, ladder, fifo, dead, held, parked, oldestWaitMs, warnings } = status;
+  const { application, on, changed, ladder, fifo, dead, held, parked, oldestWaitMs, warnings } = status;
   const rows = ladder.map(({ queue, name, depth, delayMs, attempts }) =>
     queue === 'dead' ? [name, depth] : [name, depth, attempts, delayMs > 0 ? duration(delayMs) : 'none'],
   );
   const why =
     changed && [changed.reason, changed.messageId && `Message: ${changed.messageId}`].filter(Boolean).join(' ');
-  const running = mappings.filter(({ state }) => state === 'on').length;
   return [
     ...table(['QUEUE', 'MESSAGES', 'ATTEMPTS', 'WAIT'], rows),
     '',
     ...facts({
       Queue: on ? 'on' : `OFF${changed ? `, by ${changed.by}, ${ago(changed.at)}. ${why}` : ''}`,
-      Mappings: `${running} of ${mappings.length} on${mappings.some(({ state }) => state === 'changing') ? ', some changing' : ''}`,
+      Mappings: describeMappings(status),
       'Oldest wait': oldestWaitMs === undefined ? 'none' : duration(oldestWaitMs),
       Dead: dead > 0 ? `${number(dead)}. See why: sqs-antidote list ${application} --group` : 'none',
       Conversations: fifo ? `${number(held)} held, with ${number(parked)} parked` : undefined,
     }),
     ...warnings.map(({ message }) => line(`Warning: ${message}`)),
   ];
+}
+
+function describeMappings({ application, mappings }: Status): string {
+  const count = (wanted: string) => mappings.filter(({ state }) => state === wanted).length;
+  const known = `${count('on')} of ${mappings.length} on${count('changing') > 0 ? ', some changing' : ''}`;
+  if (count('unknown') === 0) return known;
+  const lead = count('unknown') === mappings.length ? '' : `${known}, ${count('unknown')} `;
+  return `${lead}unknown, because Lambda has not answered within its quota. Try: sqs-antidote status ${application}`;
 }

@@ -1,13 +1,13 @@
 import { open } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
-import { InvalidInputError } from '../../shared/operator/index.ts';
+import { type BulkOptions, InvalidInputError } from '../../shared/operator/index.ts';
 import type { Exit } from '../exit.ts';
 import type { PaceOptions, SelectionOptions } from '../grammar/options.ts';
 import { draftsIn } from '../input/drafts.ts';
 import { unusable, withFile } from '../input/files.ts';
 import { selectionOf } from '../input/selection.ts';
 import { counted, number } from '../output/format.ts';
-import { answerWithReport, withProgress } from '../output/progress.ts';
+import { answerWithReport, showSearch, withProgress } from '../output/progress.ts';
 import { jsonOf, note, print } from '../output/terminal.ts';
 import type { Session } from '../session.ts';
 
@@ -44,33 +44,35 @@ export async function exportMessages(
   const operator = session.operator(app);
   const asArray = output === undefined ? session.json : output.endsWith('.json');
   // This also shows that the application can be reached, before a file is made.
-  const { total } = await operator.preview(selection, {
+  // A search of bodies is not run twice for the sake of a total.
+  const searches = options.where !== undefined || options.body !== undefined;
+  const { total } = await operator.preview(searches ? { ids: [] } : selection, {
     limit: output !== undefined && process.stderr.isTTY ? limit : 1,
   });
   let exported = 0;
 
-  async function* lines(onLine?: () => void): AsyncGenerator<string> {
+  async function* lines({ onProgress, onSearch, signal }: BulkOptions): AsyncGenerator<string> {
     if (asArray) yield '[';
-    for await (const message of operator.export(selection, { limit })) {
+    for await (const message of operator.export(selection, { limit, onSearch, signal })) {
       yield (asArray && exported > 0 ? ',' : '') + jsonOf(message);
       exported++;
-      onLine?.();
+      onProgress?.({ done: exported, skipped: 0, failed: 0 });
     }
     if (asArray) yield ']';
   }
 
   if (output === undefined) {
-    for await (const text of lines()) await print(text);
+    for await (const text of lines({ onSearch: showSearch })) await print(text);
     if (process.stderr.isTTY) note(`Exported ${counted(exported)}.`);
     return 'ok';
   }
   const file = await open(output, 'wx', 0o600).catch(unusable(output));
-  const failure = await withProgress(session, {}, ({ onProgress, signal }, expect) => {
+  const failure = await withProgress(session, {}, (bulk, expect) => {
     expect(total);
     async function* text() {
-      for await (const one of lines(() => onProgress?.({ done: exported, skipped: 0, failed: 0 }))) yield `${one}\n`;
+      for await (const one of lines(bulk)) yield `${one}\n`;
     }
-    return pipeline(text, file.createWriteStream(), { signal });
+    return pipeline(text, file.createWriteStream(), { signal: bulk.signal });
   }).catch((error: Error) => error);
   if (failure) {
     note(`${output} is incomplete.`);

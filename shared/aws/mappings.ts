@@ -16,14 +16,14 @@ async function stateOf(lambda: ReturnType<typeof lambdaClient>, id: string): Pro
   return State === 'Disabled' ? 'off' : 'changing';
 }
 
-/** Reads a mapping's state in one call. It is `unknown` after a throttle, since a retry would only add to that. */
+/** Reads a mapping's state in one call. After a throttle or a passing fault it is `unknown`, since retries use up the quota. */
 export function mappingStateOnce(config: AwsConfig): (id: string) => Promise<MappingState['state'] | 'unknown'> {
   const lambda = lambdaClient(config, { maxAttempts: 1 });
   return (id) =>
     stateOf(lambda, id).catch((error: unknown) => {
-      const isThrottle =
-        /TooManyRequests|Throttl/.test(codeOf(error)) || Object(error).$metadata?.httpStatusCode === 429;
-      if (isThrottle) return 'unknown';
+      const status: number | undefined = Object(error).$metadata?.httpStatusCode;
+      const mayPass = status === undefined || status === 429 || status >= 500;
+      if (mayPass || /TooManyRequests|Throttl/.test(codeOf(error))) return 'unknown';
       throw error;
     });
 }

@@ -107,11 +107,14 @@ export async function endByCommand(
       return endConversation(conversation, { error, cleanup, by }, context);
     }),
   );
-  const { ended } = unit.conversation(handle);
+  const { ended, backlog } = unit.conversation(handle);
   const result = await afterStoring(async () => {
     await discardBacklog(unit, handle);
     const { head, abandonedBefore, length } = unit.conversation(handle).backlog;
-    if (length === 0 || head >= abandonedBefore) return done(`Ended ${handle}.`);
+    if (length === 0 || head >= abandonedBefore)
+      return done(
+        `Ended ${handle}.${backlog.length > 0 ? ` Its unfinished messages (${backlog.length}) are discarded.` : ''}`,
+      );
     const when = (await readSwitch(engine)).on ? 'in a moment' : 'once the queue is turned on';
     return finishing(`Ended ${handle}. The rest of its messages (${length}) will be discarded ${when}.`);
   });

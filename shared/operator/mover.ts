@@ -20,7 +20,7 @@ export interface CommandReport extends Report {
   /** Whether the queue was off, so that what was replayed, or released by a discard, does not play yet. */
   readonly queueOff?: boolean;
   /**
-   * After a replay or move: how many messages of kind `id-conflict` or `out-of-order` were left out. Ask for those by
+   * After a replay, move or send: how many messages of kind `id-conflict` or `out-of-order` were left out. Ask for those by
    * id or by `kind`.
    */
   readonly leftOut?: number;

@@ -2,31 +2,37 @@ import { createHash } from 'node:crypto';
 import { pMapIterable, pMapSkip } from 'p-map';
 import { editByCommand, move } from '../core/lifecycle/commands.ts';
 import { digestOf, type Payload } from '../core/message/message.ts';
-import { InvalidInputError } from '../core/model/errors.ts';
-import type { MessageItem, MessageRecord } from '../core/model/items.ts';
+import { InvalidInputError, OrderRefusedError } from '../core/model/errors.ts';
+import type { MessageItem } from '../core/model/items.ts';
 import { keys } from '../core/table/keys.ts';
 import type { Engine } from '../engine/engine.ts';
 import { InfrastructureError } from '../engine/faults.ts';
+import { readSwitch } from '../engine/switch.ts';
 import { UnitOfWork } from '../engine/unit-of-work.ts';
 import { Bulk, type BulkOptions, type Task } from './bulk.ts';
 import { applyCommand, type Rule } from './commands.ts';
 import { READ_AHEAD } from './export.ts';
 import { isSamePayload } from './messages.ts';
 import { type CommandReport, tidyDeadQueue } from './mover.ts';
+import type { CommandResult } from './result.ts';
+import { isReplayedOnlyIfAsked } from './rules/filter.ts';
 import {
   checkDraft,
   type Draft,
   givenIdOf,
+  identified,
   idIsTaken,
   isCopyOf,
   matchesReceipt,
   payloadOf,
+  type ReceivedDraft,
   underId,
+  whyNoRoomForId,
 } from './rules/resend.ts';
 import { ChangedError, checkUnchanged, entriesSince, revisionOf } from './seen.ts';
 
 /** `label` says where a draft came from, such as "Line 7", for the error that names it. */
-type Labelled = Draft & { readonly label?: string | undefined };
+type Labelled = ReceivedDraft & { readonly label?: string | undefined };
 
 /**
  * The messages to send. They are read twice: once to check them all, and once to send. Pass a function to stream them.
@@ -63,13 +69,15 @@ export async function sendDrafts(
   const bulk = new Bulk(clock, options);
   const { count, digest } = await checkAll(read(), settings.fifo, newIds);
   options.onChecked?.(count);
+  const { on } = await readSwitch(engine);
 
   // The same input gets the same ids, so a send that was cut short can simply be run again.
   const prefix = newIds ? chance.token() : digest;
   async function* tasks(): AsyncGenerator<SendTask> {
     let index = 0;
-    for await (const draft of read()) {
+    for await (const written of read()) {
       if (index++ === options.limit) return;
+      const draft = identified(written, settings.fifo);
       const given = newIds ? undefined : givenIdOf(draft);
       yield {
         id: given ?? `${prefix}-${index}`,
@@ -80,12 +88,12 @@ export async function sendDrafts(
       };
     }
   }
-  const counts = { sent: 0, replayed: 0, edited: 0, editedInPlace: 0 };
+  const counts = { sent: 0, replayed: 0, edited: 0, editedInPlace: 0, leftOut: 0 };
   async function work(task: SendTask) {
-    const outcome = await sendOne(engine, task, by, options);
+    const { outcome, applied } = await sendOne(engine, task, by, options);
     if (outcome === 'edited') counts.replayed++;
     if (outcome) counts[outcome]++;
-    return outcome !== undefined;
+    return applied ?? outcome === 'sent';
   }
 
   // A replay releases the messages that are parked behind it, so those must have their corrections first.
@@ -102,7 +110,13 @@ export async function sendDrafts(
   }
   if (settings.fifo) await bulk.run(parked(), work);
   const report = await bulk.run(others(), work);
-  return { ...report, ...counts, copiesLeft: counts.replayed > 0 ? await tidyDeadQueue(engine, options) : 0 };
+  return {
+    ...report,
+    ...counts,
+    skipped: report.skipped - counts.leftOut,
+    queueOff: !on,
+    copiesLeft: counts.replayed > 0 ? await tidyDeadQueue(engine, options) : 0,
+  };
 }
 
 interface SendTask extends Task {
@@ -126,18 +140,28 @@ async function checkAll(drafts: AsyncIterable<Labelled> | Iterable<Labelled>, fi
   const hash = createHash('sha256');
   const digestsById = new Map<string, string>();
   let count = 0;
-  for await (const draft of drafts) {
+  for await (const written of drafts) {
     count++;
     try {
+      const draft = identified(written, fifo);
       checkDraft(draft, fifo);
       if (!newIds) checkUnique(draft, digestsById);
+      if (!newIds) checkRoomForOurId(draft, count);
+      hash.update(JSON.stringify([draft.id, draft.conversation, payloadOf(draft)]));
     } catch (error) {
       if (!(error instanceof InvalidInputError)) throw error;
-      throw new InvalidInputError(`${draft.label ?? `Message ${count}`}: ${error.message} Nothing was sent.`);
+      throw new InvalidInputError(`${written.label ?? `Message ${count}`}: ${error.message} Nothing was sent.`);
     }
-    hash.update(JSON.stringify([draft.id, draft.conversation, payloadOf(draft)]));
   }
-  return { count, digest: hash.digest('hex').slice(0, 20) };
+  return { count, digest: hash.digest('hex').slice(0, DIGEST_LENGTH) };
+}
+
+const DIGEST_LENGTH = 20;
+
+/** A draft with an id of its own may only need a replay, so it is checked when it turns out to be new. */
+function checkRoomForOurId(draft: Draft, index: number): void {
+  const problem = givenIdOf(draft) === undefined && whyNoRoomForId(draft, `${'0'.repeat(DIGEST_LENGTH)}-${index}`);
+  if (problem) throw new InvalidInputError(problem);
 }
 
 /** The player would take the second for a duplicate, and drop it. */
@@ -151,7 +175,7 @@ function checkUnique(draft: Draft, digestsById: Map<string, string>): void {
   digestsById.set(id, digest);
 }
 
-const canComeBack = ({ status }: MessageRecord) => status === 'dead' || status === 'discarded';
+const canComeBack = ({ status }: MessageItem) => status === 'dead' || status === 'discarded';
 
 /** The player would silently drop most messages with a known id, so those are replayed, edited or reported here. */
 async function sendOne(
@@ -159,21 +183,23 @@ async function sendOne(
   task: SendTask,
   by: string,
   options: SendOptions,
-): Promise<'sent' | 'replayed' | 'edited' | 'editedInPlace' | undefined> {
+): Promise<{ outcome?: 'sent' | 'replayed' | 'edited' | 'editedInPlace' | 'leftOut'; applied?: CommandResult }> {
   const { id, draft, isIdOurs } = task;
   const { dryRun, newIds } = options;
   const unit = new UnitOfWork(engine);
   await unit.load([keys.message(id)]);
   const known = unit.message(id);
   if (!known) {
+    const problem = !newIds && whyNoRoomForId(draft, id);
+    if (problem) throw new OrderRefusedError(problem);
     if (!dryRun) await sendNew(engine, underId(draft, id, newIds), draft.conversation ?? digestOf(id));
-    return 'sent';
+    return { outcome: 'sent' };
   }
   const { conversation = draft.conversation } = known;
   if ((draft.conversation ?? conversation) !== conversation) throw idIsTaken(known, 'conversation');
-  if (known.status === 'discarded') checkUnchanged(known, draft.revision);
+  if (canComeBack(known)) checkUnchanged(known, draft.revision);
   if (known.type === 'receipt') {
-    if (isIdOurs || matchesReceipt(draft, known)) return undefined;
+    if (isIdOurs || matchesReceipt(draft, known)) return {};
     throw idIsTaken(known, 'body');
   }
 
@@ -185,23 +211,25 @@ async function sendOne(
     draft.digest === known.payload.digest &&
     !isSamePayload(payloadOf(draft), payload) &&
     !wasEditedSince(known, draft.revision);
-  if (!corrects && !isCopyOf(draft, id, payload) && !isCopyOf(draft, id, original)) throw idIsTaken(known, 'body');
+  const isCopy = !corrects && (isCopyOf(draft, id, payload) || isCopyOf(draft, id, original));
+  if (!isCopy) checkUnchanged(known, draft.revision);
+  if (!corrects && !isCopy) throw idIsTaken(known, 'body');
   const replays = canComeBack(known);
-  if (!corrects && !replays) return undefined;
+  if (!corrects && !replays) return {};
+  if (!corrects && isReplayedOnlyIfAsked(known.deathKind)) return { outcome: 'leftOut' };
 
   const rule: Rule = (current, context) => {
     const corrected = corrects ? editByCommand(current, payloadOf(draft), by, context) : current;
     return replays ? move(corrected, 'input', by, context) : corrected;
   };
   try {
-    await applyCommand(engine, id, rule, { seen: revisionOf(known), dryRun });
+    const applied = await applyCommand(engine, id, rule, { seen: revisionOf(known), dryRun });
+    return { outcome: !replays ? 'editedInPlace' : corrects ? 'edited' : 'replayed', applied };
   } catch (error) {
     // It has changed since the read above, so all of this is decided again.
     if (error instanceof ChangedError) return sendOne(engine, task, by, options);
     throw error;
   }
-  if (!replays) return 'editedInPlace';
-  return corrects ? 'edited' : 'replayed';
 }
 
 /** An export's digest is of the body alone, so it does not show an edit of the attributes. */

@@ -10,7 +10,7 @@ import { type Warning, warningsAboutPlayer, warningsAboutPolling, warningsAboutQ
 
 export interface MappingStatus {
   readonly id: string;
-  /** It is `unknown` when Lambda throttled the call, or its turn within the account's quota has not come yet. */
+  /** It is `unknown` when Lambda throttled or failed the call, or its turn within the account's quota has not come yet. */
   readonly state: MappingState['state'] | 'unknown';
 }
 

@@ -34,7 +34,7 @@ const STATUS_PHRASES = Object.entries(STATUS_CODES).map(([status, phrase]) => `$
 /** Numbers that say what went wrong. A bare 404 could be an order's number, so a status needs words around it. */
 const CODE = new RegExp(
   `(${[
-    String.raw`(?<=(?:^|\b(?:https?(?:/[\d.]+)?|status|status_?code|code|error|returned|answered|replied|responded|response|(?:failed|answered|replied|responded) with)[ :="'(]{1,3}))[3-5]\d\d(?![\w-]|[.,]\d| ?(?:ms|rows|items|bytes)\b)`,
+    String.raw`(?<=\b(?:https?(?:/[\d.]+)?|status|status_?code|code|error|returned|answered|replied|responded|response|(?:failed|answered|replied|responded) with)[ :="'(]{1,3})[3-5]\d\d(?![\w-]|[.,]\d| ?(?:ms|rows|items|bytes)\b)`,
     String.raw`(?<=\b(?:(?:error|exit|status|decline)[ _]?code|errno|sqlstate)[ :="'(]{1,3})[\w-]{1,12}\b`,
     String.raw`\b(?:ORA-\d{5}|E\d{5})\b`,
     String.raw`\b(?:${STATUS_PHRASES.join('|')})`,

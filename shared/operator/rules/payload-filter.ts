@@ -32,6 +32,11 @@ export function payloadTestOf({ where = [], body }: MessageFilter): PayloadTest 
   };
 }
 
+/** Throws if `where` or `body` is badly written. */
+export function checkPayloadFilter(filter: MessageFilter): void {
+  payloadTestOf(filter);
+}
+
 function conditionOf(text: string): Condition {
   const [, name, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
   if (name === undefined || value === undefined || /[\s!<>]$/.test(name) || value.startsWith('=')) {

@@ -22,8 +22,32 @@ export interface Draft {
   readonly conversation?: string | undefined;
   /** From an export. It shows that a draft with another body is a correction of that message. */
   readonly digest?: string | undefined;
-  /** From an export. With it, `send` does not undo a discard or an edit that somebody has made since. */
+  /** From an export. With it, `send` skips a message that has died or that somebody has changed since. */
   readonly revision?: string | undefined;
+}
+
+/** A draft, with what SQS said about it if it was received from a queue. */
+export interface ReceivedDraft extends Draft {
+  readonly received?: { readonly messageId: string; readonly group?: string | undefined } | undefined;
+}
+
+/** Gives a received message the id and the conversation that a player would have given it. */
+export function identified({ received, ...draft }: ReceivedDraft, fifo: boolean): Draft {
+  if (!received) return draft;
+  const payload = payloadOf(draft);
+  const { type } = contentOf(payload);
+  if (type === 'ticket' || type === 'pointer') {
+    throw new InvalidInputError(`It is only a ${type} that names a record. Use replay, or export.`);
+  }
+  const id = draft.id ?? headerOf(payload).copyOf ?? givenIdOf(draft) ?? received.messageId;
+  // A standard queue's message can have a group too, which is no conversation.
+  return { ...draft, id, conversation: draft.conversation ?? (fifo ? received.group : undefined) };
+}
+
+/** Why a message cannot be sent under an id, if so. SQS would give it a new id each time, so it could commit twice. */
+export function whyNoRoomForId(draft: Draft, id: string): string | undefined {
+  if (givenIdOf(underId(draft, id, false)) === id) return undefined;
+  return 'It is too full to carry its id in one more attribute, so sending it twice would commit it twice. Remove an attribute, shorten it, or accept that with --new-ids.';
 }
 
 export const payloadOf = ({ body, attributes }: Draft): Payload => ({ body, attributes: attributesFrom(attributes) });

@@ -31,6 +31,8 @@ describe('a file to send', () => {
     ['with a BOM, CRLF and blank lines', `\uFEFF\r\n${a}\r\n  \r\n${b}\r\n\r\n`],
     ['joined from two with BOMs', `\uFEFF${a}\n\uFEFF${b}`],
     ['as an array', `\uFEFF[\r\n  ${a},\r\n  ${b}\r\n]`],
+    ['as two arrays', `[${a}]\n[]\n[${b}]\n`],
+    ['indented, one after another', `{\n${a.slice(1)}\n{\n${b.slice(1)}\n`],
   ])('gives the same messages %s', async (_, content) => {
     expect(await read(content)).toEqual(wanted);
   });
@@ -40,6 +42,12 @@ describe('a file to send', () => {
     [`[\n${a},\n${b}}\n]`, 'Line 3 is not valid JSON'],
     [`${a}\n{"order":7}`, /Line 2: "body" is missing.*--bodies/],
     ['{"body":"x","converstion":"c"}', 'Line 1: "converstion" is not a known field'],
+    [`[\n${a},\n${b},\n]`, 'Line 4 is not valid JSON'],
+    [`[\n${a},\n${b}`, 'Line 3 is not valid JSON: The file ends too early'],
+    [`[\n${a}\n${b}]`, 'Line 3 is not valid JSON'],
+    [`[${a}]\n7`, 'Line 2 is not valid JSON'],
+    [`${a}\n{"body":${'['.repeat(5000)}${']'.repeat(5000)}}`, 'Line 2 is nested more than 500 deep'],
+    ['{"body":"x","attributes":["a"]}', 'Line 1: "attributes" must be an object'],
     ['{"body":"x","attributes":{"on":true}}', 'Line 1: "attributes.on" must be'],
     [Buffer.from(`${b}\n{"body":"café"}\n`, 'latin1'), 'Line 2 is not UTF-8'],
     [Buffer.from(`\uFEFF${a}\r\n${b}`, 'utf16le'), 'Line 1 is not UTF-8'],
@@ -52,6 +60,50 @@ describe('a file to send', () => {
     const [draft] = await read(`{"body":{"${key}":{"n":1.10},"s":"\\"__proto__\\":"},"attributes":{"${key}":"x"}}`);
     expect(draft.body).toBe(`{"${name}":{"n":1.10},"s":"\\"__proto__\\":"}`);
     expect(Object.entries(draft.attributes)).toEqual([[name, 'x']]);
+  });
+
+  test.each([
+    ['Line 1', '{"body":"', '"}'],
+    ['Message 1', '[{"body":"', '"}]'],
+  ])('refuses %s if it is too large', async (label, start, end) => {
+    await expect(read(start + 'x'.repeat(17 * 2 ** 20) + end)).rejects.toThrow(`${label} is larger than 16 MiB`);
+  });
+
+  test('is cut at the right places, whatever its strings hold and wherever a chunk ends', async () => {
+    const messages = Array.from({ length: 9000 }, (_, n) => ({ body: `\uFEFF],{"é\\${'😀'.repeat(n % 7)}` }));
+    expect(await read(JSON.stringify(messages))).toEqual(messages);
+    expect(await read(messages.map((one) => JSON.stringify(one)).join('\r\n'))).toEqual(messages);
+  });
+
+  const system = { MessageGroupId: 'g' };
+  const fromApi = {
+    MessageId: 'm',
+    Body: 'a',
+    Attributes: system,
+    MessageAttributes: { t: { DataType: 'String', StringValue: 'x' } },
+  };
+  const fromLambda = {
+    messageId: 'm',
+    body: 'a',
+    eventSource: 'aws:sqs',
+    attributes: system,
+    messageAttributes: { t: { dataType: 'String', stringValue: 'x', binaryValue: null, stringListValues: [] } },
+  };
+
+  test.each([{ Messages: [fromApi] }, { Records: [fromLambda] }, fromApi, [fromLambda]])(
+    'may be what AWS wrote: %#',
+    async (value) => {
+      const content = JSON.stringify(value, undefined, 4);
+      const attributes = { t: { dataType: 'String', stringValue: 'x' } };
+      expect(await read(content)).toEqual([{ body: 'a', attributes, received: { messageId: 'm', group: 'g' } }]);
+      await expect(read(content, true)).rejects.toThrow('leave out --bodies');
+    },
+  );
+
+  test('may hold bodies that are arrays, unless that is ambiguous', async () => {
+    expect(await read('[1,2]\n[3]\n', true)).toEqual([{ body: '[1,2]' }, { body: '[3]' }]);
+    expect(await read('[\n[1],\n2\n]', true)).toEqual([{ body: '[1]' }, { body: '2' }]);
+    await expect(read('[1,2]\n', true)).rejects.toThrow('one body or many');
   });
 
   test('may hold bare bodies', async () => {

@@ -13,6 +13,7 @@ import { operatorOver } from '../../../shared/operator/operator.ts';
 import { stubAws } from '../../support/stub-aws.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { idsWritten, MINUTE, ONE_ATTEMPT, put } from '../support.ts';
+import { driven } from './support.ts';
 
 /** Each of `ids` has been sent, and has failed or is parked. A body commits if it starts with "good", or after `mend`. */
 async function incident(ids, options = {}) {
@@ -31,14 +32,6 @@ async function incident(ids, options = {}) {
 }
 
 const SLOW = { retry: { queues: [0], inputAttempts: 1, attemptsPerQueue: 3 } };
-
-async function driven(app, work) {
-  let done = false;
-  const result = work.finally(() => (done = true));
-  result.catch(() => {});
-  while (!done) await app.ports.clock.step();
-  return result;
-}
 
 const annDiscards = (app, id) =>
   driven(app, operatorOver(async () => app.ports, 'ann').discard(id, { reason: 'refunded by hand' }));
@@ -124,8 +117,10 @@ describe('send', () => {
     await app.operator.edit(b.id, { attributes: { tenant: 'theirs' } });
     expect(await app.operator.send([a, { ...b, body: 'good' }])).toMatchObject({
       done: 0,
-      changed: [{ id: a.id, message: expect.stringContaining(BY_ANN) }],
-      problems: [{ id: b.id }],
+      changed: [
+        { id: a.id, message: expect.stringContaining(BY_ANN) },
+        { id: b.id, message: expect.stringContaining('edited it') },
+      ],
     });
   });
 

@@ -1,0 +1,38 @@
+import type { MessageOutcome } from '../../shared/operator/index.ts';
+import type { Exit } from '../exit.ts';
+import { errorText, number, table } from './format.ts';
+
+/** The worst first, since only the first few messages are named. */
+const WORDS: Readonly<Record<MessageOutcome['outcome'], string>> = {
+  dead: 'died again',
+  retrying: 'failed again, with attempts left',
+  compensated: 'failed again, and compensated',
+  held: 'held behind a failed message',
+  discarded: 'discarded meanwhile',
+  unknown: 'no longer kept',
+  pending: 'not played yet',
+  committed: 'committed',
+};
+
+const SHOWN = 20;
+
+export function describeOutcomes(outcomes: readonly MessageOutcome[]): string[] {
+  const groups = Object.entries(WORDS)
+    .map(([kind, words]) => ({ words, members: outcomes.filter(({ outcome }) => outcome === kind) }))
+    .filter(({ members }) => members.length > 0);
+  const rows = groups
+    .flatMap(({ words, members }) => members.slice(0, SHOWN).map(({ id, error }) => [id, words, errorText(error)]))
+    .slice(0, SHOWN);
+  if (rows.length === 0) return [];
+  const more = outcomes.length > SHOWN ? [`and ${number(outcomes.length - SHOWN)} more. --json names them all.`] : [];
+  return [
+    `${groups.map(({ words, members }) => `${number(members.length)} ${words}`).join('; ')}:`,
+    ...[...table([], rows), ...more].map((row) => `  ${row}`),
+  ];
+}
+
+export function exitFor(outcomes: readonly MessageOutcome[]): Exit {
+  const others = outcomes.filter(({ outcome }) => outcome !== 'committed');
+  if (others.length === 0) return 'ok';
+  return others.every(({ outcome }) => outcome === 'pending') ? 'pending' : 'failed-again';
+}
