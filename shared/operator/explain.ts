@@ -95,9 +95,8 @@ const AWS_ERRORS: readonly (readonly [RegExp, Explanation['code'], (said: string
 export function explain(error: unknown): Explanation {
   if (error instanceof UnconfirmedError) {
     const { code, message } = explain(error.cause);
-    const isCertain = code === 'denied' || code === 'credentials';
     const advice = 'AWS did not confirm the command, so it may or may not be stored. Look again before you repeat it.';
-    return { code, message: isCertain ? message : `${advice} ${message}` };
+    return { code, message: `${advice} ${message}` };
   }
   const reason = reasonFor(error);
   const own = Object.hasOwn(OWN_ERRORS, reason.name) ? OWN_ERRORS[reason.name] : undefined;

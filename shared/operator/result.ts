@@ -1,5 +1,5 @@
 import { OrderRefusedError } from '../core/model/errors.ts';
-import { InfrastructureError } from '../engine/faults.ts';
+import { isInternalError } from '../engine/faults.ts';
 import { explain, UnconfirmedError } from './explain.ts';
 
 /** What became of a command. */
@@ -27,7 +27,9 @@ export const because = (reason: string | undefined): string => (reason ? ` (${JS
 /** Awaits the write that stores a command. If DynamoDB does not answer, the write may have gone through all the same. */
 export function storing<T>(write: Promise<T>): Promise<T> {
   return write.catch((error: unknown) => {
-    throw error instanceof InfrastructureError ? new UnconfirmedError(error) : error;
+    // Any other error comes from the rule, which runs before the write.
+    const isFault = ['failed', 'unreachable'].includes(explain(error).code) && !isInternalError(error);
+    throw isFault && error instanceof Error ? new UnconfirmedError(error) : error;
   });
 }
 

@@ -76,8 +76,10 @@ export function endConversation(
   const id = `end-${token}`;
   const payload = noticePayload({ conversation: handle, error, cleanup }, { id });
   const notice = admitOwn(id, payload, context);
+  // The other side may have had no reply yet, and needs this side's name to reopen both.
+  const signed = noticePayload({ conversation: handle, error, cleanup }, { id, from: settings.application });
   const notified = queueUrl
-    ? withEffects(ended, { type: 'send', id, to: { queueUrl, conversation: handle }, payload })
+    ? withEffects(ended, { type: 'send', id, to: { queueUrl, conversation: handle }, payload: signed })
     : ended;
   return { conversation: notified, others: [withTicket(notice.message, context)], payloads: notice.payloads };
 }

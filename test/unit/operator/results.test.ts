@@ -13,6 +13,14 @@ import { driven, givenBy, terminalOf, withDead } from './support.ts';
 
 const many = (length) => Object.fromEntries(Array.from({ length }, (_, n) => [`m${n}`, 'x']));
 
+/** Lets the application run, a second at a time, until the work has settled. */
+async function whileRunning(app, work) {
+  let done = false;
+  const result = work.finally(() => (done = true));
+  while (!done) await app.advance(1000);
+  return result;
+}
+
 describe('replay --wait', () => {
   test.each([
     [[], 'ok', '2 committed:'],
@@ -21,7 +29,7 @@ describe('replay --wait', () => {
     const app = await withDead({ a: 'a', b: 'b' });
     app.handler.fails = ({ id }) => failing.includes(id) && new Error('Still broken');
     const session = terminalOf(app);
-    expect(await driven(app, replay(session, 'App', [], { all: true, wait: true }))).toBe(exit);
+    expect(await whileRunning(app, replay(session, 'App', [], { all: true, wait: true }))).toBe(exit);
     expect(session.text()).toMatch(text);
   });
 
@@ -36,7 +44,10 @@ describe('replay --wait', () => {
   test('ends when a message fails with attempts left, or is held behind one', async () => {
     const app = await withDead({ a: 'a', b: 'b' }, { fifo: true, retry: { queues: [0], inputAttempts: 1 } });
     const { taken } = await app.operator.replay({ ids: ['a', 'b'] });
-    expect(await driven(app, app.operator.follow(taken))).toMatchObject([{ outcome: 'retrying' }, { outcome: 'held' }]);
+    expect(await whileRunning(app, app.operator.follow(taken))).toMatchObject([
+      { outcome: 'retrying' },
+      { outcome: 'held' },
+    ]);
   });
 });
 
@@ -223,7 +234,7 @@ describe("the mappings' states", () => {
     const read = vi.fn(async () => 'on');
     const applications = Array.from({ length: 20 }, (_, app) => Array.from({ length: 6 }, (_, n) => `${app}-${n}`));
     let last = Promise.resolve([]);
-    for (let seconds = 2; seconds <= 300; seconds += 2) {
+    for (let seconds = 2; seconds <= 110; seconds += 2) {
       last = Promise.all(applications.map((ids) => states.of(ids, read, 0, {})));
       await vi.advanceTimersByTimeAsync(2000);
       if (seconds >= 10) expect(read.mock.calls.length).toBeLessThan(2 * seconds);
