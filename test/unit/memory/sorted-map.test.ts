@@ -13,7 +13,7 @@ const compare = (a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b));
 test('a range is what filtering and sorting by bytes would give', () => {
   fc.assert(
     fc.property(changes, range, (changes, range) => {
-      const map = new SortedMap();
+      const map = new SortedMap(2);
       for (const [key, value] of changes) map.set(key, value);
       const { gt, gte, lt, lte, reverse, limit } = range;
       const expected = [...new Map(changes)]
@@ -23,5 +23,6 @@ test('a range is what filtering and sorting by bytes would give', () => {
         .sort(([a], [b]) => (reverse ? compare(b, a) : compare(a, b)));
       expect(map.range(range)).toEqual(expected.slice(0, limit));
     }),
+    { numRuns: 1000 },
   );
 });
