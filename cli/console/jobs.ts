@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import {
-  type BulkOptions,
+  type MoveOptions,
+  type Operator,
   type CommandReport,
   type Explanation,
   explain,
   type Progress,
 } from '../../shared/operator/index.ts';
+import { type Outcomes, Replayed } from './replayed.ts';
 
 /** A replay or a discard. A gradual one may take hours, so it belongs to the server and outlives a closed tab. */
 export interface Job {
@@ -16,15 +18,15 @@ export interface Job {
   readonly total: number;
   state: 'running' | 'stopping' | 'over';
   progress: Progress;
-  report?: CommandReport;
+  report?: Omit<CommandReport, 'taken'>;
   /** The error that ended the job, if it has no report. */
   error?: Explanation;
 }
 
-type Work = (options: Pick<BulkOptions, 'signal' | 'onProgress'>) => Promise<CommandReport>;
+type Work = (options: Pick<MoveOptions, 'signal' | 'onProgress' | 'onTaken'>) => Promise<CommandReport>;
 
 export class Jobs {
-  readonly #entries = new Map<string, { job: Job; controller: AbortController; over: Promise<void> }>();
+  readonly #entries = new Map<string, { job: Job; controller: AbortController; replayed: Replayed; over: Promise<void> }>();
 
   list(): Job[] {
     return [...this.#entries.values()].map(({ job }) => job);
@@ -33,8 +35,15 @@ export class Jobs {
   start(about: Pick<Job, 'application' | 'verb' | 'total'>, work: Work): Job {
     const job: Job = { ...about, id: randomUUID(), state: 'running', progress: { done: 0, skipped: 0, failed: 0 } };
     const controller = new AbortController();
-    this.#entries.set(job.id, { job, controller, over: run(job, work, controller.signal) });
+    const replayed = new Replayed();
+    this.#entries.set(job.id, { job, controller, replayed, over: run(job, work, replayed, controller.signal) });
     return job;
+  }
+
+  /** What has become of the messages that a job has replayed. Another tab may have dismissed it. */
+  async outcomes(id: string, operatorOf: (application: string) => Operator): Promise<Outcomes | null> {
+    const entry = this.#entries.get(id);
+    return entry ? entry.replayed.outcomes(operatorOf(entry.job.application)) : null;
   }
 
   /** What is under way finishes, and no more is started. */
@@ -59,9 +68,14 @@ export class Jobs {
   }
 }
 
-async function run(job: Job, work: Work, signal: AbortSignal): Promise<void> {
+async function run(job: Job, work: Work, replayed: Replayed, signal: AbortSignal): Promise<void> {
   try {
-    job.report = await work({ signal, onProgress: (progress) => Object.assign(job, { progress }) });
+    const { taken: _, ...report } = await work({
+      signal,
+      onProgress: (progress) => Object.assign(job, { progress }),
+      onTaken: (message) => replayed.add(message),
+    });
+    job.report = report;
   } catch (error) {
     job.error = explain(error);
   }

@@ -3,6 +3,7 @@
 import * as v from 'valibot';
 import type { Attributes } from '../../shared/operator/browser.ts';
 import { RETRY_QUEUES } from '../../shared/operator/browser.ts';
+import { whyNotBase64 } from './base64.ts';
 import { DEATH_KINDS, LISTED_STATUSES } from '../../shared/operator/index.ts';
 
 export const text = v.optional(v.string());
@@ -20,6 +21,8 @@ export const filter = v.strictObject({
   conversation: text,
   error: text,
   search: text,
+  where: v.optional(v.union([v.string(), v.pipe(v.array(v.string()), v.readonly())])),
+  body: text,
   cause: text,
   sentAfter: number,
   sentBefore: number,
@@ -39,11 +42,19 @@ export const selection = v.union([
 const attribute = v.strictObject({ dataType: v.string(), stringValue: text, binaryValue: text });
 
 // Not v.record, which would silently drop an attribute named "constructor".
-export const attributes = v.custom<Attributes>(
+const attributeFields = v.custom<Attributes>(
   (input) =>
     typeof input === 'object' &&
     input !== null &&
     !Array.isArray(input) &&
     Object.values(input).every((value) => v.is(attribute, value)),
   'Write each one like "name": { "dataType": "String", "stringValue": "text" }',
+);
+
+export const attributes = v.pipe(
+  attributeFields,
+  v.check(
+    (input) => whyNotBase64(input) === undefined,
+    ({ input }) => whyNotBase64(input) ?? '',
+  ),
 );

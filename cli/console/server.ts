@@ -12,6 +12,7 @@ import type { Account } from './account.ts';
 import { LOOPBACK, noStore, ownOriginOnly, refuse, strictHeaders, tokenRequired } from './guards.ts';
 import { type Job, Jobs } from './jobs.ts';
 import type { PageFiles } from './page-files.ts';
+import { Searches } from './searches.ts';
 import { COMMANDS, QUERIES, type Verb } from './verbs.ts';
 
 export interface ConsoleOptions {
@@ -60,6 +61,7 @@ const MAX_REQUEST_BYTES = 8 * SQS.maxBytes;
 
 function routes({ account, page, readOnly = false }: ConsoleOptions, token: string, jobs: Jobs) {
   const app = new Hono<{ Bindings: HttpBindings }>();
+  const searches = new Searches();
   app.use(strictHeaders, noStore, ownOriginOnly);
   app.use(
     '/api/*',
@@ -77,7 +79,7 @@ function routes({ account, page, readOnly = false }: ConsoleOptions, token: stri
   for (const [name, { run }] of Object.entries<Verb>(readOnly ? QUERIES : { ...QUERIES, ...COMMANDS })) {
     app.post(`/api/${name}`, async (c) => {
       const input: unknown = await c.req.json().catch(() => undefined);
-      return c.json({ result: await run(input, { account, jobs, readOnly, signal: c.req.raw.signal }) });
+      return c.json({ result: await run(input, { account, jobs, searches, readOnly, signal: c.req.raw.signal }) });
     });
   }
   // These need no token: they are the same for everybody, and say nothing about the account.

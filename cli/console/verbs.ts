@@ -1,13 +1,16 @@
 // What the page can ask for. The page takes its types from here, and the operator does all the deciding.
 import * as v from 'valibot';
-import { InvalidInputError, type Operator, readableBody } from '../../shared/operator/index.ts';
+import { InvalidInputError } from '../../shared/operator/index.ts';
 import type { Account } from './account.ts';
 import type { Jobs } from './jobs.ts';
+import { causeText, countConversations, lookUp, show, statuses, topCause } from './reads.ts';
+import type { Searches } from './searches.ts';
 import { attributes, filter, flag, number, rung, selection, text } from './schemas.ts';
 
-export interface Scene {
+export interface VerbContext {
   readonly account: Account;
   readonly jobs: Jobs;
+  readonly searches: Searches;
   readonly readOnly: boolean;
   /** Aborts when the page has stopped waiting. */
   readonly signal: AbortSignal;
@@ -15,21 +18,21 @@ export interface Scene {
 
 export interface Verb<Input = unknown, Result = unknown> {
   readonly schema: v.GenericSchema<unknown, Input>;
-  run(input: unknown, scene: Scene): Promise<Result>;
+  run(input: unknown, context: VerbContext): Promise<Result>;
 }
 
 type Fields<Entries extends v.ObjectEntries> = v.InferOutput<v.StrictObjectSchema<Entries, undefined>>;
 
 function verb<Entries extends v.ObjectEntries, Result>(
   entries: Entries,
-  act: (input: Fields<Entries>, scene: Scene) => Result | Promise<Result>,
+  act: (input: Fields<Entries>, context: VerbContext) => Result | Promise<Result>,
 ): Verb<Fields<Entries>, Result> {
   const schema = v.strictObject(entries);
   return {
     schema,
-    async run(input, scene) {
+    async run(input, context) {
       const { success, output, issues } = v.safeParse(schema, input);
-      if (success) return act(output, scene);
+      if (success) return act(output, context);
       throw new InvalidInputError(`Check ${v.getDotPath(issues[0]) ?? 'the request'}. ${issues[0].message}.`);
     },
   };
@@ -39,15 +42,7 @@ const application = v.string();
 const [id, handle] = [v.string(), v.string()];
 const bulk = { application, selection, total: v.number(), limit: number, rate: number };
 
-async function show(operator: Operator, id: string) {
-  const message = await operator.show(id);
-  const { body, original } = message;
-  return {
-    ...message,
-    readable: body === undefined ? undefined : readableBody(body),
-    readableOriginal: original && readableBody(original.body),
-  };
-}
+const conversations = { application, status: v.picklist(['held', 'ended']), search: text };
 
 /** These change nothing, and are all that a read-only console has. */
 export const QUERIES = {
@@ -55,23 +50,34 @@ export const QUERIES = {
   applications: verb({}, (_, { account }) => account.applications()),
   jobs: verb({}, (_, { jobs }) => jobs.list()),
   status: verb({ application }, ({ application }, { account }) => account.operatorOf(application).status()),
-  groups: verb({ application, filter }, ({ application, filter }, { account, signal }) =>
-    account.operatorOf(application).groups(filter, { signal }),
+  statuses: verb({ applications: v.array(application) }, ({ applications }, { account }) => statuses(account, applications)),
+  outcomes: verb({ id, complete: flag }, ({ id }, { account, jobs }) => jobs.outcomes(id, (name) => account.operatorOf(name))),
+  groups: verb({ application, filter }, ({ application, filter }, { account, searches, signal }) =>
+    searches.run(application, filter, (onSearch) => account.operatorOf(application).groups(filter, { signal, onSearch })),
+  ),
+  topCause: verb({ application }, ({ application }, { account, signal }) => topCause(account.operatorOf(application), signal)),
+  causeText: verb({ application, filter }, ({ application, filter }, { account, signal }) =>
+    causeText(account.operatorOf(application), filter, signal),
   ),
   list: verb(
     { application, filter, cursor: text, oldestFirst: flag },
-    ({ application, filter, ...page }, { account, signal }) =>
-      account.operatorOf(application).list(filter, { ...page, signal }),
+    ({ application, filter, ...page }, { account, searches, signal }) =>
+      searches.run(application, filter, (onSearch) => account.operatorOf(application).list(filter, { ...page, signal, onSearch })),
   ),
+  searchProgress: verb({ application, filter }, ({ application, filter }, { searches }) => searches.progressOf(application, filter)),
   show: verb({ application, id }, ({ application, id }, { account }) => show(account.operatorOf(application), id)),
+  lookUp: verb({ application, id }, ({ application, id }, { account }) => lookUp(account.operatorOf(application), id)),
   preview: verb(
     { application, selection, toReplay: flag },
-    ({ application, selection, toReplay }, { account, signal }) =>
-      account.operatorOf(application).preview(selection, { signal, toReplay }),
+    ({ application, selection, toReplay }, { account, searches, signal }) =>
+      searches.run(application, typeof selection === 'object' && 'filter' in selection ? selection.filter : {}, (onSearch) =>
+      account.operatorOf(application).preview(selection, { signal, toReplay, onSearch })),
   ),
-  listConversations: verb(
-    { application, status: v.picklist(['held', 'ended']), cursor: text },
-    ({ application, ...page }, { account }) => account.operatorOf(application).listConversations(page),
+  listConversations: verb({ ...conversations, cursor: text }, ({ application, ...page }, { account, signal }) =>
+    account.operatorOf(application).listConversations({ ...page, signal }),
+  ),
+  countConversations: verb(conversations, ({ application, ...list }, { account, signal }) =>
+    countConversations(account.operatorOf(application), { ...list, signal }),
   ),
   showConversation: verb({ application, handle, limit: number }, ({ application, handle, limit }, { account }) =>
     account.operatorOf(application).showConversation(handle, { limit }),
@@ -95,7 +101,7 @@ export const COMMANDS = {
   dismissJob: verb({ id }, ({ id }, { jobs }) => jobs.dismiss(id)),
   edit: verb(
     { application, id, revision: text, replay: flag, body: text, attributes: v.optional(attributes) },
-    ({ application, id, ...change }, { account }) => account.operatorOf(application).edit(id, change),
+    ({ application, ...edit }, { account }) => account.operatorOf(application).command({ verb: 'edit', ...edit }),
   ),
   endConversation: verb(
     {
@@ -105,16 +111,15 @@ export const COMMANDS = {
       cleanup: flag,
       revision: text,
     },
-    ({ application, handle, ...ending }, { account }) =>
-      account.operatorOf(application).endConversation(handle, ending),
+    ({ application, ...ending }, { account }) => account.operatorOf(application).command({ verb: 'endConversation', ...ending }),
   ),
-  reopenConversation: verb({ application, handle, revision: text }, ({ application, handle, revision }, { account }) =>
-    account.operatorOf(application).reopenConversation(handle, { revision }),
+  reopenConversation: verb({ application, handle, revision: text, thisSideOnly: flag }, ({ application, ...options }, { account }) =>
+    account.operatorOf(application).command({ verb: 'reopenConversation', ...options }),
   ),
   enableQueue: verb({ application, offSince: number }, ({ application, offSince }, { account }) =>
-    account.operatorOf(application).enableQueue({ offSince }),
+    account.operatorOf(application).command({ verb: 'enableQueue', offSince }),
   ),
   disableQueue: verb({ application, reason: text }, ({ application, reason }, { account }) =>
-    account.operatorOf(application).disableQueue({ reason }),
+    account.operatorOf(application).command({ verb: 'disableQueue', reason }),
   ),
 };

@@ -1,36 +1,13 @@
 import { createClient } from 'sqs-antidote/client';
 import { createOperator } from 'sqs-antidote/operator';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { awsAccount } from '../../cli/console/account.ts';
-import { bundlePage } from '../../cli/console/bundle.ts';
-import { startConsole } from '../../cli/console/server.ts';
-import { hasChromium, launchChromium } from '../support/chromium.ts';
-
-const NO_BROWSER = "Skipped the console's browser test: put chromium on PATH, or set CHROMIUM_PATH.";
-// The default reporter shows neither a skip's reason nor the console of a test that does not fail.
-if (!hasChromium) process.stderr.write(`\n${NO_BROWSER}\n`);
+import { hasChromium } from '../support/chromium.ts';
+import { openConsole, shows } from '../support/console-page.ts';
 
 const HOSTILE = '<script>window.owned=1</script><img src=x onerror=window.owned=1>';
 
-async function openConsole() {
-  const server = await startConsole({ account: awsAccount({}, 'night-shift'), page: await bundlePage() });
-  onTestFinished(() => server.close());
-  const browser = await launchChromium();
-  onTestFinished(() => browser.close());
-  const page = await browser.newPage();
-  page.setDefaultTimeout(60_000);
-  const troubles = [];
-  page.on('pageerror', (error) => troubles.push(error.message));
-  page.on('console', (line) => /Content Security Policy|Trusted/.test(line.text()) && troubles.push(line.text()));
-  page.on(
-    'request',
-    (request) => request.url().startsWith(new URL('/', server.url).href) || troubles.push(request.url()),
-  );
-  return { page, url: server.url, troubles };
-}
-
-it('takes an operator through an incident', async ({ skip }) => {
-  skip(!hasChromium, NO_BROWSER);
+it.skipIf(!hasChromium)('takes an operator through an incident', async () => {
   const operator = createOperator({ application: 'Incident' });
   const stateOf = async (handle) => (await operator.showConversation(handle)).state;
   const payment = (id, conversation, fields) => ({ id, conversation, message: JSON.stringify(fields) });
@@ -44,16 +21,8 @@ it('takes an operator through an incident', async ({ skip }) => {
     payment('abandoned', 'lost', { cents: 5 }),
   ]);
 
-  const { page, url, troubles } = await openConsole();
+  const { page, url, dialog, link, region, confirm } = await openConsole(awsAccount({}, 'night-shift'));
   await expect.poll(() => operator.status()).toMatchObject({ dead: 6, parked: 2 });
-  const link = (name) => page.getByRole('link', { name }).first();
-  const region = (name) => page.getByRole('region', { name, exact: true });
-  const dialog = page.getByRole('dialog');
-  const confirm = async (name) => {
-    await dialog.getByRole('button', { name }).click();
-    await dialog.waitFor({ state: 'detached' });
-  };
-  const shows = (where, text) => expect.poll(() => where.innerText()).toContain(text);
 
   // Locked without the token, which then leaves the address.
   await page.goto(new URL('/', url).href);
@@ -141,5 +110,4 @@ it('takes an operator through an incident', async ({ skip }) => {
   expect(await operator.status()).toMatchObject({ on: true, dead: 0, held: 0 });
 
   expect(await page.evaluate('window.owned')).toBeUndefined();
-  expect(troubles).toEqual([]);
 });

@@ -17,20 +17,30 @@ export class ApiError extends Error {
   }
 }
 
+const post = (name: keyof Verbs, input: unknown, bearer: string, signal?: AbortSignal) =>
+  fetch(`/api/${name}`, {
+    method: 'POST',
+    headers: { Authorization: `Bearer ${bearer}`, 'Content-Type': 'application/json' },
+    body: JSON.stringify(input),
+    signal,
+  });
+
 export async function call<Name extends keyof Verbs>(
   name: Name,
   input: InputOf<Name>,
   signal?: AbortSignal,
 ): Promise<ResultOf<Name>> {
-  const response = await fetch(`/api/${name}`, {
-    method: 'POST',
-    headers: { Authorization: `Bearer ${token()}`, 'Content-Type': 'application/json' },
-    body: JSON.stringify(input),
-    signal,
-  }).catch(() => {
-    throw new ApiError({ code: 'gone', message: 'The console has stopped. Start it again and open its new address.' });
-  });
-  const body = await response.json();
-  if (!response.ok) throw new ApiError(body);
+  const { ok, body } = await post(name, input, token(), signal)
+    .then(async (response) => ({ ok: response.ok, body: await response.json() }))
+    .catch(() => {
+      throw new ApiError({ code: 'gone', message: 'The console has stopped. Start it again and open its new address.' });
+    });
+  if (!ok) throw new ApiError(body);
   return body.result;
 }
+
+export const isAccepted = (candidate: string): Promise<boolean> =>
+  post('session', {}, candidate).then(
+    ({ ok }) => ok,
+    () => false,
+  );

@@ -10,6 +10,7 @@ export function atom<Value>(initial: Value) {
   let value = initial;
   const readers = new Set<() => void>();
   return {
+    get: (): Value => value,
     set(next: Value): void {
       value = next;
       for (const redraw of readers) redraw();

@@ -1,11 +1,17 @@
 import { QueryClient, QueryObserver } from '@tanstack/query-core';
+import pLimit from 'p-limit';
 import { useLayoutEffect, useMemo } from 'preact/hooks';
 import { type ApiError, type CommandName, call, type InputOf, type QueryName, type ResultOf } from './api.ts';
 import { useRedraw } from './atom.ts';
+import { useStaleness, watched, watchForStaleness } from './staleness.ts';
 
 // Loopback works while the browser thinks that it is offline.
 const client = new QueryClient({ defaultOptions: { queries: { retry: false, networkMode: 'always' } } });
 client.mount();
+watchForStaleness(client.getQueryCache());
+
+/** A browser has six connections to a server. The overview's slow queries must not take them all. */
+const fewAtOnce = pLimit(2);
 
 export interface Query<Value> {
   /** The last answer. It stays when a later query fails. */
@@ -13,6 +19,8 @@ export interface Query<Value> {
   /** When that answer came. */
   readonly at: number;
   readonly error: ApiError | null;
+  /** The value may be out of date, so no verdict may rest on it. */
+  readonly stale: boolean;
   retry(): void;
 }
 
@@ -22,14 +30,17 @@ interface Timed<Value> {
 }
 
 /** These may read every failed message, which costs money. So one that took 3 s is not repeated for 30 s. */
-const RESTS: Partial<Record<QueryName, number>> = { groups: 10, list: 10 };
+const RESTS: Partial<Record<QueryName, number>> = { groups: 10, topCause: 10, list: 10, listConversations: 10, countConversations: 10, outcomes: 2 };
 const LIVE_MS = 2000;
 
-/** Runs a query now, and repeats it while the tab is visible. With `once`, it is not repeated. */
+/** Milliseconds between reads while the tab is visible, or when else a query is repeated. */
+type Repeat = number | 'after-commands' | 'once';
+
+/** Runs a query now, and repeats it. */
 export function useQuery<Name extends QueryName>(
   name: Name,
   input: InputOf<Name>,
-  every: number | 'once' = LIVE_MS,
+  every: Repeat = LIVE_MS,
 ): Query<ResultOf<Name>> {
   const observer = useMemo(() => observe(name, input, every), [name, JSON.stringify(input), every]);
   const redraw = useRedraw();
@@ -38,20 +49,22 @@ export function useQuery<Name extends QueryName>(
   // A query that has never succeeded forgets its error while it tries again, which would make the page flicker.
   const last = useMemo<{ error: ApiError | null }>(() => ({ error: null }), [observer]);
   if (error || !isFetching || errorUpdateCount === 0) last.error = error;
-  return { value: data?.value, at: dataUpdatedAt, error: last.error, retry: () => void observer.refetch() };
+  const stale = useStaleness()?.general === true || last.error !== null;
+  return { value: data?.value, at: dataUpdatedAt, error: last.error, stale, retry: () => void observer.refetch() };
 }
 
-function observe<Name extends QueryName>(name: Name, input: InputOf<Name>, every: number | 'once') {
+function observe<Name extends QueryName>(name: Name, input: InputOf<Name>, every: Repeat) {
   const rest = (ms: number) => (query: { state: { data?: Timed<unknown> } }) =>
     Math.max(ms, (RESTS[name] ?? 0) * (query.state.data?.tookMs ?? 0));
   return new QueryObserver<Timed<ResultOf<Name>>, ApiError>(client, {
-    queryKey: [name, input],
+    queryKey: [name, input, every === 'once'],
     async queryFn({ signal }) {
       const startedAt = performance.now();
-      const value = await call(name, input, signal);
+      const ask = () => watched(name, call(name, input, signal));
+      const value = await (name === 'topCause' ? fewAtOnce(ask) : ask());
       return { value, tookMs: performance.now() - startedAt };
     },
-    ...(every === 'once' ? { staleTime: 'static', gcTime: 0 } : { staleTime: rest(0), refetchInterval: rest(every) }),
+    ...(every === 'once' ? { staleTime: 'static', gcTime: 0 } : every === 'after-commands' ? { staleTime: Number.POSITIVE_INFINITY, gcTime: 0 } : { staleTime: rest(0), refetchInterval: rest(every) }),
   });
 }
 
@@ -68,7 +81,7 @@ export async function sendCommand<Name extends CommandName>(name: Name, input: I
 
 export const useStatus = (application: string, every?: number) => useQuery('status', { application }, every);
 
-export const useSession = () => useQuery('session', {}, 5000);
+export const useSession = () => useQuery('session', {});
 
 /** Only hides the buttons. It is the server that refuses. */
 export const useMayCommand = (): boolean => useSession().value?.readOnly === false;

@@ -4,7 +4,8 @@ import type { MessageFilter } from '../../../shared/operator/index.ts';
 import { atom } from './atom.ts';
 import { KINDS, keysOf, STATUSES } from './words.ts';
 
-export interface Route extends Omit<MessageFilter, 'status'> {
+export interface Route extends Omit<MessageFilter, 'status' | 'where'> {
+  readonly where?: readonly string[] | undefined;
   readonly app?: string | undefined;
   readonly view?: 'messages' | 'conversations' | undefined;
   readonly message?: string | undefined;
@@ -34,6 +35,8 @@ export function routeFrom(query: string | Record<string, string>): Route {
     conversation: text('conversation'),
     error: text('error'),
     search: text('search'),
+    where: params.has('where') ? params.getAll('where') : undefined,
+    body: text('body'),
     cause: text('cause'),
     sentAfter: time('sentAfter'),
     sentBefore: time('sentBefore'),
@@ -44,14 +47,19 @@ export function routeFrom(query: string | Record<string, string>): Route {
 }
 
 export function filterOf(route: Route) {
-  const { status, queue, kind, component, conversation, error, search, cause, sentAfter, sentBefore } = route;
-  return { status, queue, kind, component, conversation, error, search, cause, sentAfter, sentBefore };
+  const { status, queue, kind, component, conversation, error, search, where, body, cause, sentAfter, sentBefore } = route;
+  return { status, queue, kind, component, conversation, error, search, where, body, cause, sentAfter, sentBefore };
 }
 
 export const isFiltered = (route: Route): boolean => Object.values(filterOf(route)).some((one) => one !== undefined);
 
+export const readsBodies = ({ where, body }: MessageFilter): boolean => where !== undefined || body !== undefined;
+
+/** Reading every body costs money, so such a list is not polled. */
+export const repeatOf = (route: Route) => (readsBodies(route) ? 'after-commands' : 3000);
+
 export function hrefOf(route: Route): string {
-  const given = Object.entries(route).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
+  const given = Object.entries(route).flatMap(([name, value]) => [value ?? []].flat().map((one) => [name, String(one)]));
   return given.length > 0 ? `/?${new URLSearchParams(given)}` : '/';
 }
 

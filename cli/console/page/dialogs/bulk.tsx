@@ -1,6 +1,8 @@
 import { useState } from 'preact/hooks';
 import type { Preview, Selection } from '../../../../shared/operator/index.ts';
 import type { InputOf } from '../api.ts';
+import { ReadingBodies } from '../parts/search.tsx';
+import { readsBodies } from '../route.ts';
 import { Notice, type Parent, Pattern } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { sendCommand, useQuery, useStatus } from '../queries.ts';
@@ -59,13 +61,15 @@ function BulkDialog({ application, selection, onCommandSent, verb, give, childre
   const query = useQuery('preview', { application, selection, toReplay: verb === 'Replay' }, 'once');
   const [limit, setLimit] = useState<number>();
   const [rate, setRate] = useState<number>();
+  const searched = typeof selection === 'object' && 'filter' in selection && readsBodies(selection.filter) && selection.filter;
   const found = query.value?.total ?? 0;
   const total = Math.min(found, limit ?? found);
 
   async function confirm(answers: Answers) {
-    if (!query.value) return;
+    if (!query.value) return undefined;
     await give({ application, selection: query.value.selection, total, limit, rate }, answers);
     onCommandSent?.();
+    return undefined;
   }
   return (
     <Dialog
@@ -76,7 +80,7 @@ function BulkDialog({ application, selection, onCommandSent, verb, give, childre
       onConfirm={confirm}
     >
       <div class="preview">
-        <Loaded query={query} doing="Counting the messages">
+        <Loaded query={query} doing={searched ? <ReadingBodies application={application} filter={searched} /> : 'Counting the messages'}>
           {(preview) => <Causes preview={preview} />}
         </Loaded>
       </div>

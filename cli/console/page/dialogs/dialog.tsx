@@ -1,7 +1,10 @@
-import type { VNode } from 'preact';
+import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { atom } from '../atom.ts';
+import { announce, type Result, ResultNotice, resultOfError } from '../parts/results.tsx';
 import { Button, Notice, type Parent } from '../parts/small.tsx';
+import { StaleNotice } from '../parts/trouble.tsx';
+import { useStaleness } from '../staleness.ts';
 
 // The open dialog is not a child of a list, because a row may vanish while its dialog is open.
 const current = atom<VNode | undefined>(undefined);
@@ -15,34 +18,53 @@ export type Answers = (name: string) => string | undefined;
 interface Props extends Parent {
   title: string;
   wide?: boolean;
-  /** Without it there is nothing to confirm. What it throws is shown, and the dialog stays. */
-  onConfirm?(answers: Answers): Promise<unknown>;
+  /**
+   * Without it there is nothing to confirm. The dialog closes if the command is done, or has become a job. Any other
+   * result stays in it to be read.
+   */
+  onConfirm?(answers: Answers): Promise<Result | undefined>;
   confirm?: string;
   danger?: boolean;
   disabled?: boolean;
-  /** Stops Escape from closing the dialog, where that would lose the user's edits. */
-  precious?: boolean;
+  /** Buttons in place of Cancel, where the user has work to keep or drop. Escape then does nothing. */
+  exits?: ((close: () => void) => ComponentChildren) | undefined;
 }
 
 /** The browser's own modal, which keeps the focus inside and gives it back afterwards. */
-export function Dialog({ title, wide, onConfirm, confirm, danger, disabled, precious, children }: Props) {
+export function Dialog({ title, wide, onConfirm, confirm, danger, disabled, exits, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const [busy, setBusy] = useState(false);
-  const [problem, setProblem] = useState<string>();
-  useLayoutEffect(() => dialog.current?.showModal(), []);
+  const [result, setResult] = useState<Result>();
+  // A console that hangs would otherwise hold the user here for ever.
+  const abandoned = useStaleness()?.error.code === 'gone' && busy;
+  const locked = busy && !abandoned;
+  const settled = result?.result === 'already' || result?.result === 'finishing';
   const close = () => dialog.current?.close();
 
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+  useLayoutEffect(() => {
+    // A browser lets the page refuse only the first `cancel` event, so the key itself is stopped.
+    const onKey = (event: KeyboardEvent) =>
+      event.key === 'Escape' && (locked || (exits && !settled)) && event.preventDefault();
+    const onBack = () => locked || close();
+    const listening = new AbortController();
+    addEventListener('keydown', onKey, listening);
+    addEventListener('popstate', onBack, listening);
+    return () => listening.abort();
+  });
+
   async function submit(form: HTMLFormElement) {
-    if (busy || disabled) return;
+    if (busy || disabled || settled || !onConfirm) return;
     const data = new FormData(form);
     setBusy(true);
-    try {
-      await onConfirm?.((name) => data.get(name)?.toString().trim() || undefined);
-      close();
-    } catch (error) {
-      setProblem(error instanceof Error ? error.message : String(error));
-      setBusy(false);
+    setResult(undefined);
+    const answer = await onConfirm((name) => data.get(name)?.toString().trim() || undefined).catch(resultOfError);
+    if (answer && answer.result !== 'done' && dialog.current?.open) {
+      setResult(answer);
+      return setBusy(false);
     }
+    if (answer) announce(answer);
+    close();
   }
 
   return (
@@ -50,7 +72,8 @@ export function Dialog({ title, wide, onConfirm, confirm, danger, disabled, prec
       ref={dialog}
       class={wide ? 'wide' : undefined}
       aria-label={title}
-      onCancel={(event) => (precious || busy) && event.preventDefault()}
+      aria-busy={busy}
+      onCancel={(event) => locked && event.preventDefault()}
       onClose={() => current.set(undefined)}
     >
       <form
@@ -60,13 +83,30 @@ export function Dialog({ title, wide, onConfirm, confirm, danger, disabled, prec
         }}
       >
         <h2>{title}</h2>
-        <div class="content">{children}</div>
-        {problem && <Notice tone="bad">{problem}</Notice>}
+        <StaleNotice />
+        {!settled && (
+          <fieldset class="content" disabled={busy}>
+            {children}
+          </fieldset>
+        )}
+        {result && <ResultNotice result={result} />}
+        {abandoned && <Notice tone="warn">The command was sent, and may still take effect if you close this.</Notice>}
         <footer>
-          <Button onClick={close}>{onConfirm ? 'Cancel' : 'Close'}</Button>
-          {onConfirm && (
+          {locked && (
+            <span class="muted" role="status">
+              It is under way, and cannot be cancelled.
+            </span>
+          )}
+          {exits && !busy && !settled ? (
+            exits(close)
+          ) : (
+            <Button onClick={close} disabled={locked}>
+              {onConfirm && !settled && !abandoned ? 'Cancel' : 'Close'}
+            </Button>
+          )}
+          {onConfirm && !settled && (
             <button type="submit" class={`button ${danger ? 'danger' : 'primary'}`} disabled={disabled || busy}>
-              {confirm}
+              {busy ? 'Working…' : confirm}
             </button>
           )}
         </footer>

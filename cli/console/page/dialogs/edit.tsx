@@ -1,27 +1,83 @@
 import { useState } from 'preact/hooks';
+import { isBase64, whyNotBase64 } from '../../base64.ts';
 import { Diff } from '../parts/diff.tsx';
 import { attributesAsText, type Shown } from '../parts/payload.tsx';
-import { Notice } from '../parts/small.tsx';
-import { sendCommand } from '../queries.ts';
-import { Dialog, Field, Tick } from './dialog.tsx';
+import { Button, Notice } from '../parts/small.tsx';
+import { Loaded } from '../parts/states.tsx';
+import { sendCommand, useMayCommand, useQuery } from '../queries.ts';
+import { stored } from '../stored.ts';
+import { Dialog, Field, openDialog, Tick } from './dialog.tsx';
 
-/** `message` is as it was when the dialog opened, so its revision stops this edit from undoing what somebody else has done. */
-export function EditDialog({ application, message }: { application: string; message: Shown }) {
+interface Target {
+  application: string;
+  id: string;
+}
+
+/** What has been typed and not yet saved. It has only the fields that were touched. */
+interface Draft {
+  readonly body?: string | undefined;
+  readonly attributes?: string | undefined;
+  /** The message's revision when the draft was begun. */
+  readonly revision: string;
+}
+
+const draftOf = ({ application, id }: Target) => stored<Draft>('draft', application, id);
+
+export const EditButton = (target: Target) => (
+  <Button icon="pencil" shortcut="e" onClick={() => openDialog(<EditDialog {...target} />)}>
+    Edit
+  </Button>
+);
+
+export function DraftNotice({ editable, ...target }: Target & { editable: boolean }) {
+  const draft = draftOf(target);
+  const mayEdit = useMayCommand() && editable;
+  if (!draft.useValue()) return null;
+  return (
+    <Notice tone="warn">
+      <strong>You have an unsaved edit of this message.</strong>{' '}
+      {mayEdit && <Button onClick={() => openDialog(<EditDialog {...target} />)}>Continue it</Button>}{' '}
+      <Button onClick={() => draft.set(undefined)}>Drop it</Button>
+    </Notice>
+  );
+}
+
+/** The message is read once, so its revision stops this edit from undoing what somebody else does meanwhile. */
+function EditDialog(target: Target) {
+  const query = useQuery('show', target, 'once');
+  if (query.value) return <EditForm application={target.application} message={query.value} />;
+  return (
+    <Dialog wide title={`Edit ${target.id}`}>
+      <Loaded query={query} doing="Reading the message">
+        {() => null}
+      </Loaded>
+    </Dialog>
+  );
+}
+
+function EditForm({ application, message }: { application: string; message: Shown }) {
   const { id, revision, readable } = message;
   const isJson = readable?.kind === 'json';
   const before = {
     body: (isJson ? readable.text : message.body) ?? '',
     attributes: attributesAsText(message.attributes),
   };
-  const [body, setBody] = useState(before.body);
-  const [attributes, setAttributes] = useState(before.attributes);
+  const kept = draftOf({ application, id });
+  const draft = kept.useValue();
+  const { body = before.body, attributes = before.attributes } = draft ?? {};
   const [replay, setReplay] = useState(true);
   const changed = { body: body !== before.body, attributes: attributes !== before.attributes };
   const dirty = changed.body || changed.attributes;
+  const mistake = parses(attributes) ? whyNotBase64(JSON.parse(attributes)) : 'The attributes are not JSON';
+
+  function type(field: 'body' | 'attributes', text: string) {
+    const next = { revision, ...draft, [field]: text === before[field] ? undefined : text };
+    kept.set(next.body === undefined && next.attributes === undefined ? undefined : next);
+  }
 
   async function save() {
     // What was not touched is not sent, so that it stays the same byte for byte.
-    await sendCommand('edit', {
+    const result = await sendCommand('edit', {
       application,
       id,
       revision,
@@ -29,26 +85,48 @@ export function EditDialog({ application, message }: { application: string; mess
       body: changed.body ? body : undefined,
       attributes: changed.attributes ? JSON.parse(attributes) : undefined,
     });
+    if (result.result !== 'not-done') kept.set(undefined);
+    return result;
   }
+
+  const exits = (close: () => void) => (
+    <>
+      <Button
+        onClick={() => {
+          kept.set(undefined);
+          close();
+        }}
+      >
+        Drop the edit
+      </Button>
+      <Button onClick={close}>Keep it for later</Button>
+    </>
+  );
 
   return (
     <Dialog
       wide
       title={`Edit ${id}`}
       confirm={replay ? 'Save and replay' : 'Save'}
-      disabled={!dirty || !parses(attributes)}
-      precious={dirty}
+      disabled={!dirty || mistake !== undefined}
+      exits={dirty ? exits : undefined}
       onConfirm={save}
     >
+      {draft && draft.revision !== revision && (
+        <Notice tone="warn">
+          The message has changed since you began this edit. It is now {message.status}, and the changes are shown against
+          what it holds now.
+        </Notice>
+      )}
       <div class="pair editor">
         <div>
           <Field label="Body" hint={isJson ? 'Indented for editing, and saved as you leave it.' : undefined}>
-            <Editor rows={17} value={body} onEdit={setBody} />
+            <Editor rows={17} value={body} onEdit={(text) => type('body', text)} />
           </Field>
-          <details>
+          <details open={changed.attributes || undefined}>
             <summary>Attributes</summary>
             <Field label="As JSON">
-              <Editor rows={6} value={attributes} onEdit={setAttributes} />
+              <Editor rows={6} value={attributes} onEdit={(text) => type('attributes', text)} />
             </Field>
           </details>
         </div>
@@ -59,8 +137,11 @@ export function EditDialog({ application, message }: { application: string; mess
           <Diff before={before.attributes} after={attributes} />
         </section>
       </div>
+      {mistake && <Notice tone="bad">{mistake}.</Notice>}
       {isJson && !parses(body) && <Notice tone="warn">The body was JSON, and no longer is.</Notice>}
-      {!parses(attributes) && <Notice tone="warn">The attributes are not JSON.</Notice>}
+      {readable?.kind === 'binary' && isBase64(before.body) && !isBase64(body) && (
+        <Notice tone="warn">The body was base64, and no longer is.</Notice>
+      )}
       {changed.body && before.body.includes('\r') && (
         <Notice tone="warn">The body has carriage returns, which a browser turns into line feeds.</Notice>
       )}

@@ -1,11 +1,11 @@
-import { useEffect, useRef } from 'preact/hooks';
+import type { ComponentChildren } from 'preact';
+import { CauseName } from './counts.tsx';
+import { BodySearch, ExactMatch, openMessage, Search } from './search.tsx';
 import { DAY, HOUR, MINUTE, queueName } from '../../../../shared/operator/browser.ts';
 import { type AppRoute, go, isFiltered, type Route, routeFrom } from '../route.ts';
 import { fullTime, KINDS, keysOf, STATUSES } from '../words.ts';
 import { Icon } from './icon.tsx';
 import { Link } from './link.tsx';
-
-const TYPING_MS = 250;
 
 const PERIODS = { '15 minutes': 15 * MINUTE, hour: HOUR, day: DAY, week: 7 * DAY };
 
@@ -13,19 +13,24 @@ export function Filters({ route }: { route: AppRoute }) {
   const { app, view, queue, sentAfter, sentBefore } = route;
   // A cursor belongs to the filter that it came from.
   const changed = (change: Route): Route => ({ ...route, cursor: undefined, ...change });
-  const chips: [keyof Route, string, string | undefined][] = [
-    ['queue', 'Queue', queue === undefined ? undefined : queueName(app, queue)],
-    ['cause', 'Cause', route.cause],
-    ['component', 'Component', route.component],
-    ['conversation', 'Conversation', route.conversation],
-    ['error', 'Error', route.error],
-    ['sentAfter', 'Sent after', sentAfter === undefined ? undefined : fullTime(sentAfter)],
-    ['sentBefore', 'Sent before', sentBefore === undefined ? undefined : fullTime(sentBefore)],
+  const where = route.where ?? [];
+  const chip = (name: keyof Route, label: string, value: ComponentChildren) =>
+    value === undefined ? [] : [{ label, value, without: { [name]: undefined } }];
+  const chips = [
+    ...chip('queue', 'Queue', queue === undefined ? undefined : queueName(app, queue)),
+    ...chip('cause', 'Cause', route.cause && <CauseName route={route} />),
+    ...chip('component', 'Component', route.component),
+    ...chip('conversation', 'Conversation', route.conversation),
+    ...chip('error', 'Error', route.error),
+    ...where.map((value) => ({ label: 'Where', value, without: { where: where.filter((one) => one !== value) } })),
+    ...chip('body', 'Body has', route.body),
+    ...chip('sentAfter', 'Sent after', sentAfter === undefined ? undefined : fullTime(sentAfter)),
+    ...chip('sentBefore', 'Sent before', sentBefore === undefined ? undefined : fullTime(sentBefore)),
   ];
 
   return (
     <search class="filters">
-      <Search value={route.search ?? ''} onSearch={(search) => go(changed({ search }), 'replaceState')} />
+      <Search value={route.search} placeholder={route.status === 'discarded' ? 'Search ids, errors, who discarded and why' : 'Search ids, names and errors'} onEnter={(id) => openMessage(app, id)} onSearch={(search) => go(changed({ search }), 'replaceState')} />
       <Choice
         label="Status"
         value={route.status}
@@ -47,52 +52,26 @@ export function Filters({ route }: { route: AppRoute }) {
         options={Object.entries(PERIODS).map(([name, ms]) => [String(ms), `In the last ${name}`])}
         onChoose={(ms) => go(changed({ sentAfter: ms ? Date.now() - Number(ms) : undefined }))}
       />
+      <div class="body-searches">
+        <BodySearch
+          aria-label="Where"
+          placeholder="A field or attribute, like customer.id=42, then Enter"
+          onEnter={(condition) => go(changed({ where: [...new Set([...where, condition.trim()])] }))}
+        />
+        <BodySearch aria-label="Text in the body" placeholder="Any text in the body, then Enter" onEnter={(body) => go(changed({ body }))} />
+      </div>
+      {route.search && <ExactMatch app={app} id={route.search} />}
       {isFiltered(route) && (
         <div class="chips">
-          {chips.map(
-            ([name, label, value]) =>
-              value !== undefined && (
-                <Link key={name} class="chip" to={changed({ [name]: undefined })} title="Remove this filter">
-                  {label}: <b>{value}</b> <Icon name="cross" />
-                </Link>
-              ),
-          )}
+          {chips.map(({ label, value, without }, index) => (
+            <Link key={`${label}${index}`} class="chip" to={changed(without)} title="Remove this filter">
+              {label}: <b>{value}</b> <Icon name="cross" />
+            </Link>
+          ))}
           <Link to={{ app, view }}>Clear filters</Link>
         </div>
       )}
     </search>
-  );
-}
-
-function Search({ value, onSearch }: { value: string; onSearch(text: string | undefined): void }) {
-  const input = useRef<HTMLInputElement>(null);
-  const latest = useRef({ onSearch, timer: 0 }).current;
-  latest.onSearch = onSearch;
-  useEffect(() => () => clearTimeout(latest.timer), []);
-  // Copy the search from the address, as after Back, unless the address is only lagging behind the typing.
-  useEffect(() => {
-    if (input.current && latest.timer === 0 && input.current.value.trim() !== value) input.current.value = value;
-  }, [value]);
-
-  function typed() {
-    clearTimeout(latest.timer);
-    latest.timer = window.setTimeout(() => {
-      latest.timer = 0;
-      latest.onSearch(input.current?.value.trim() || undefined);
-    }, TYPING_MS);
-  }
-  return (
-    <label class="search">
-      <Icon name="search" />
-      <input
-        ref={input}
-        type="search"
-        aria-label="Search"
-        aria-keyshortcuts="/"
-        placeholder="Search ids, names and errors"
-        onInput={typed}
-      />
-    </label>
   );
 }
 

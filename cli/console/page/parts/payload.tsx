@@ -21,11 +21,14 @@ export function Payload({ message }: { message: Shown }) {
       </Card>
     );
   }
-  const modes = ['Readable', 'Raw', ...(original ? ['Original', 'Changes'] : [])];
+  const { unwrapped } = readable;
+  const inner = mode === 'Readable' ? unwrapped : undefined;
+  const { kind, bytes, text } = inner ?? readable;
+  const modes = ['Readable', ...(unwrapped ? ['Envelope'] : []), 'Raw', ...(original ? ['Original', 'Changes'] : [])];
   const tools = (
     <>
       <span class="muted">
-        {KINDS[readable.kind]} · {counted(readable.bytes, 'byte')}
+        {KINDS[kind]} · {counted(bytes, 'byte')}
       </span>
       <span class="segments">
         {modes.map((one) => (
@@ -36,17 +39,27 @@ export function Payload({ message }: { message: Shown }) {
       </span>
     </>
   );
-  const shown = Object.entries(mode === 'Original' ? (original?.attributes ?? {}) : attributes);
+  const shown = Object.entries(mode === 'Original' ? (original?.attributes ?? {}) : { ...inner?.attributes, ...attributes });
   return (
     <>
       <Card title="Body" tools={tools}>
+        {inner && (
+          <Facts
+            of={{
+              'SNS topic': inner.sns?.topicArn,
+              Subject: inner.sns?.subject,
+              'EventBridge source': inner.event?.source,
+              'Detail type': inner.event?.detailType,
+            }}
+          />
+        )}
         {mode === 'Changes' ? (
           <>
             <Diff before={readableOriginal?.text ?? ''} after={readable.text} />
             <Diff before={attributesAsText(original?.attributes)} after={attributesAsText(attributes)} />
           </>
         ) : (
-          <Code>{mode === 'Raw' ? body : mode === 'Original' ? original?.body : readable.text}</Code>
+          <Code>{mode === 'Raw' ? body : mode === 'Original' ? original?.body : text}</Code>
         )}
       </Card>
       {shown.length > 0 && (

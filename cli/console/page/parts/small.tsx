@@ -5,7 +5,7 @@ import type { ConversationDetail, MessageDetail } from '../../../../shared/opera
 import { fullTime, relative, STATUSES } from '../words.ts';
 import { Icon, type IconName } from './icon.tsx';
 
-export type Tone = 'good' | 'warn' | 'bad' | 'plain';
+export type Tone = 'good' | 'warn' | 'bad' | 'busy' | 'plain';
 
 export interface Parent {
   children?: ComponentChildren;
@@ -42,8 +42,8 @@ export const Pattern = ({ text }: { text: string }) => (
   <>{text.split(/<(n|time|email)>/).map((part, index) => (index % 2 ? <var key={index}>{part}</var> : part))}</>
 );
 
-export const Notice = ({ tone, children }: Parent & { tone: Tone }) => (
-  <div class={`notice ${tone}`} role={tone === 'bad' ? 'alert' : undefined}>
+export const Notice = ({ tone, alert = tone === 'bad', children }: Parent & { tone: Tone; alert?: boolean }) => (
+  <div class={`notice ${tone}`} role={alert ? 'alert' : undefined}>
     {children}
   </div>
 );
@@ -54,13 +54,15 @@ interface ButtonProps extends Parent {
   variant?: 'primary' | 'quiet' | undefined;
   shortcut?: string | undefined;
   label?: string;
+  disabled?: boolean;
 }
 
-export const Button = ({ onClick, icon, variant, shortcut, label, children }: ButtonProps) => (
+export const Button = ({ onClick, icon, variant, shortcut, label, disabled, children }: ButtonProps) => (
   <button
     type="button"
     class={`button ${variant ?? ''}`}
     onClick={onClick}
+    disabled={disabled}
     aria-keyshortcuts={shortcut}
     aria-label={label}
   >

@@ -2,7 +2,8 @@ import type { ComponentChildren } from 'preact';
 import type { ApiError } from '../api.ts';
 import type { Query } from '../queries.ts';
 import { Icon, type IconName } from './icon.tsx';
-import { Button, Notice, type Parent, type Tone } from './small.tsx';
+import { Button, type Parent, type Tone } from './small.tsx';
+import { Explained } from './trouble.tsx';
 
 interface EmptyProps extends Parent {
   title: string;
@@ -35,12 +36,12 @@ const TITLES: Record<ApiError['code'], string> = {
 
 export const Failure = ({ error, retry }: { error: ApiError; retry(): void }) => (
   <Empty title={TITLES[error.code]} icon={error.code === 'token' ? 'lock' : 'alert'} tone="bad">
-    <p>{error.message}</p>
+    <div class="why"><Explained error={error} /></div>
     <Button onClick={retry}>Try again</Button>
   </Empty>
 );
 
-const Loading = ({ what }: { what: string }) => (
+const Loading = ({ what }: { what: ComponentChildren }) => (
   <div class="loading" role="status">
     <p>{what}…</p>
     <i />
@@ -51,24 +52,22 @@ const Loading = ({ what }: { what: string }) => (
 
 interface LoadedProps<Value> {
   query: Query<Value>;
-  doing: string;
+  doing: ComponentChildren;
   children(value: Value): ComponentChildren;
 }
 
-/**
- * Shows a query while it loads, fails or has a value. During an outage the last value stays on screen, marked as old.
- */
+/** Shows a query while it loads, fails or has a value. In an outage the last value stays, and the shell says so. */
 export function Loaded<Value>({ query: { value, error, retry }, doing, children }: LoadedProps<Value>) {
   if (value === undefined) return error ? <Failure error={error} retry={retry} /> : <Loading what={doing} />;
-  return (
-    <>
-      {/* The shell says it once for all when the console itself has gone. */}
-      {error && error.code !== 'gone' && (
-        <Notice tone="bad">
-          <strong>This may be out of date.</strong> {error.message}
-        </Notice>
-      )}
-      {children(value)}
-    </>
-  );
+  return <>{children(value)}</>;
 }
+
+/** Good news about an empty list, which is withheld while the list may be out of date. */
+export const AllClear = ({ title, stale, children }: Parent & { title: string; stale: boolean }) =>
+  stale ? (
+    <Empty title="This list was empty when it was last read" icon="clock" />
+  ) : (
+    <Empty title={title} icon="check" tone="good">
+      {children}
+    </Empty>
+  );

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { queueName, SECOND } from '../../../../shared/operator/browser.ts';
+import { describeError, queueName, SECOND } from '../../../../shared/operator/browser.ts';
 import type { HistoryEntry, MessageDetail } from '../../../../shared/operator/index.ts';
 import { counted, duration, fullTime, KINDS } from '../words.ts';
 import { Icon, type IconName } from './icon.tsx';
@@ -67,7 +67,7 @@ function timeOf(at: number, since = at): string {
 }
 
 function stepOf(entry: HistoryEntry, application: string): Step {
-  const detail = 'error' in entry ? `${entry.error.name}: ${entry.error.message}` : undefined;
+  const detail = 'error' in entry ? describeError(entry.error) : undefined;
   const on = 'queue' in entry ? `on ${queueName(application, entry.queue)}` : '';
   switch (entry.type) {
     case 'aborted':

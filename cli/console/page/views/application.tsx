@@ -1,12 +1,12 @@
 import type { Status } from '../../../../shared/operator/index.ts';
 import { openDialog } from '../dialogs/dialog.tsx';
-import { TurnOffDialog, TurnOnDialog } from '../dialogs/queue.tsx';
+import { TurnedOff, TurnOffDialog, TurnOnDialog } from '../dialogs/queue.tsx';
 import { Filters } from '../parts/filters.tsx';
 import { healthOf } from '../parts/health.ts';
 import { Icon } from '../parts/icon.tsx';
 import { Ladder } from '../parts/ladder.tsx';
 import { Link } from '../parts/link.tsx';
-import { Ago, Notice } from '../parts/small.tsx';
+import { Button, Notice } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { useMayCommand, useStatus } from '../queries.ts';
 import { type AppRoute, filterOf } from '../route.ts';
@@ -34,7 +34,7 @@ export function Application({ route }: { route: AppRoute }) {
         <Loaded query={query} doing="Reading the ladder">
           {(status) => (
             <>
-              <Health status={status} />
+              <Health status={status} stale={query.stale} />
               <Ladder status={status} chosen={route.queue} />
             </>
           )}
@@ -58,8 +58,7 @@ export function Application({ route }: { route: AppRoute }) {
           </nav>
           {view !== 'conversations' && <Filters route={route} />}
           {view === undefined && <Causes route={route} />}
-          {/* A new filter starts a new selection. */}
-          {view === 'messages' && <Messages key={JSON.stringify(filter)} route={route} />}
+          {view === 'messages' && <Messages route={route} />}
           {view === 'conversations' && <Conversations route={route} />}
         </section>
       )}
@@ -68,7 +67,6 @@ export function Application({ route }: { route: AppRoute }) {
 }
 
 function Switch({ status: { application, on, changed } }: { status: Status }) {
-  const Confirmation = on ? TurnOffDialog : TurnOnDialog;
   return (
     <button
       type="button"
@@ -76,41 +74,43 @@ function Switch({ status: { application, on, changed } }: { status: Status }) {
       class="switch"
       aria-checked={on}
       disabled={!useMayCommand()}
-      onClick={() => openDialog(<Confirmation application={application} offSince={changed?.at} />)}
+      onClick={() => openDialog(on ? <TurnOffDialog application={application} /> : <TurnOnDialog application={application} changed={changed} />)}
     >
       Queue is {on ? 'on' : 'off'} <i />
     </button>
   );
 }
 
-function Health({ status }: { status: Status }) {
+function Health({ status, stale }: { status: Status; stale: boolean }) {
+  const mayCommand = useMayCommand();
   const { application, on, changed, held, parked, oldestWaitMs, warnings } = status;
-  const { tone, icon, text } = healthOf(status);
+  const { tone, icon, text } = healthOf(status, stale);
   const notes = [
     !on && status.dead > 0 && counted(status.dead, 'dead message'),
     oldestWaitMs !== undefined &&
       `The oldest message has been retrying for ${duration(Math.max(oldestWaitMs, 1000), 1)}`,
+    status.mappings.some(({ state }) => state === 'unknown') && 'The state of its event source mappings is unknown until Lambda has calls to spare',
     held > 0 && `${counted(held, 'conversation')} held`,
     parked > 0 && `${counted(parked, 'message')} parked`,
   ].filter(Boolean);
   return (
     <div class="health">
-      <div class="health">
+      <div class="verdict">
         <span class={`disc ${tone}`}>
           <Icon name={icon} />
         </span>
         <div>
           <h2>{text}</h2>
-          <p class="muted">{notes.join(' · ') || 'No message is being retried'}</p>
+          <p class="muted">{stale ? 'The counts below are the last that were read' : notes.join(' · ') || 'No message is being retried'}</p>
         </div>
       </div>
       {!on && changed && (
         <Notice tone="bad">
-          <strong>
-            Turned off by {changed.by}, <Ago at={changed.at} />:
-          </strong>{' '}
-          {changed.reason}{' '}
-          {changed.messageId && <Link to={{ app: application, message: changed.messageId }}>See that message</Link>}
+<TurnedOff changed={changed} />{' '}
+          {changed.messageId && <Link to={{ app: application, message: changed.messageId }}>See that message</Link>}{' '}
+          {changed.messageId && mayCommand && (
+            <Button onClick={() => openDialog(<TurnOffDialog application={application} keep />)}>Keep it off</Button>
+          )}
         </Notice>
       )}
       {warnings.map(

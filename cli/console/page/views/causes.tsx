@@ -2,23 +2,24 @@ import { useState } from 'preact/hooks';
 import type { Group } from '../../../../shared/operator/index.ts';
 import { CommandButtons } from '../parts/command-buttons.tsx';
 import { Link } from '../parts/link.tsx';
-import { NoFailures } from '../parts/list.tsx';
+import { NoFailures } from '../parts/no-failures.tsx';
+import { ReadAt, ReadingBodies } from '../parts/search.tsx';
 import { Ago, Button, Pattern } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { useQuery } from '../queries.ts';
-import { type AppRoute, filterOf } from '../route.ts';
+import { type AppRoute, filterOf, readsBodies, repeatOf } from '../route.ts';
 import { counted, figure } from '../words.ts';
 
 const AT_A_TIME = 50;
 
 export function Causes({ route }: { route: AppRoute }) {
-  const query = useQuery('groups', { application: route.app, filter: filterOf(route) }, 3000);
+  const query = useQuery('groups', { application: route.app, filter: filterOf(route) }, repeatOf(route));
   const [shown, setShown] = useState(AT_A_TIME);
   return (
-    <Loaded query={query} doing="Grouping the failures by cause">
+    <Loaded query={query} doing={readsBodies(route) ? <ReadingBodies application={route.app} filter={route} /> : 'Grouping the failures by cause'}>
       {({ groups, total, ungrouped }) =>
         total === 0 ? (
-          <NoFailures route={route} />
+          <NoFailures route={route} stale={query.stale} />
         ) : (
           <>
             <table class="rows causes">
@@ -44,10 +45,7 @@ export function Causes({ route }: { route: AppRoute }) {
                   `, of which ${figure(ungrouped)} have other causes and are listed only under Messages`}
               </span>
               {groups.length > shown && <Button onClick={() => setShown(shown + AT_A_TIME)}>Show more causes</Button>}
-              <span class="muted">
-                Counted <Ago at={query.at} />{' '}
-                <Button variant="quiet" icon="replay" label="Count again" onClick={query.retry} />
-              </span>
+<ReadAt did="Counted" again="Count again" query={query} />
             </div>
           </>
         )

@@ -1,10 +1,12 @@
 import type { ConversationDetail, MessageDetail } from '../../../../shared/operator/index.ts';
-import { EndDialog, ReopenDialog } from '../dialogs/conversation.tsx';
+import { EndedBy, EndDialog, ReopenDialog } from '../dialogs/conversation.tsx';
 import { openDialog } from '../dialogs/dialog.tsx';
 import { CommandButtons } from '../parts/command-buttons.tsx';
+import { DraftNotice, EditButton } from '../dialogs/edit.tsx';
+import { describeError } from '../../../../shared/operator/browser.ts';
 import { Heading } from '../parts/heading.tsx';
 import { Link } from '../parts/link.tsx';
-import { Ago, Badge, Button, Card, Code, Facts, Notice, type Parent } from '../parts/small.tsx';
+import { Badge, Button, Card, Code, Facts, Notice, type Parent } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { useMayCommand, useQuery } from '../queries.ts';
 import { figure, fullTime } from '../words.ts';
@@ -27,14 +29,14 @@ export function Conversation(target: { application: string; handle: string }) {
         {mayCommand &&
           conversation &&
           (conversation.ended ? (
-            <Button onClick={() => openDialog(<ReopenDialog {...target} revision={conversation.revision} />)}>
+            <Button onClick={() => openDialog(<ReopenDialog application={app} conversation={conversation} />)}>
               Reopen
             </Button>
           ) : (
             <Button
               icon="cross"
               onClick={() =>
-                openDialog(<EndDialog {...target} revision={conversation.revision} length={conversation.length} />)
+                openDialog(<EndDialog application={app} conversation={conversation} />)
               }
             >
               End conversation
@@ -49,47 +51,59 @@ export function Conversation(target: { application: string; handle: string }) {
 }
 
 function Details({ app, conversation }: { app: string; conversation: ConversationDetail }) {
-  const { handle, state, peer, heldSince, ended, length, messages } = conversation;
-  const [holder, ...parked] = messages;
+  const { handle, state, peer, heldSince, ended, waitsFor, length, messages } = conversation;
+  const holder = waitsFor === 'message' ? messages[0] : undefined;
+  const parked = messages.slice(holder ? 1 : 0);
+  const otherSide = peer ?? ended?.peer;
   const listed = { app, view: 'messages', conversation: handle } as const;
   return (
     <>
       {ended && (
         <Notice tone="plain">
-          <strong>
-            Ended by {ended.by}, <Ago at={ended.at} />
-            {ended.error ? `, with error ${ended.error.code}:` : '.'}
-          </strong>{' '}
-          {ended.error?.description} <Link to={{ ...listed, status: 'discarded' }}>See what was discarded</Link>
+<EndedBy ended={ended} />{' '}<Link to={{ ...listed, status: 'discarded' }}>See what was discarded</Link>
         </Notice>
+      )}
+      {waitsFor === 'queue' && (
+        <Notice tone="warn">
+          <strong>The rest waits for the queue, which is off.</strong> No message is at fault. Once it is turned on, they
+          are {ended ? 'discarded' : 'played in order'}. <Link to={{ app }}>See the queue</Link>
+        </Notice>
+      )}
+      {waitsFor === 'player' && (
+        <Notice tone="plain">No message is at fault. The rest are being {ended ? 'discarded' : 'played in order'}.</Notice>
       )}
       <Facts
         of={{
           'Unfinished messages': figure(length),
           'Held since': heldSince && fullTime(heldSince),
-          'Other side': peer && <Link to={{ app: peer, handle }}>{peer}</Link>,
+          'Other side': otherSide && <Link to={{ app: otherSide, handle }}>{otherSide}</Link>,
           'Discards messages until': ended && fullTime(ended.until),
         }}
       />
       <div class="columns">
         <div>
-          <Card title="Held by">
-            {holder ? (
-              <InLine app={app} message={holder} queue={1}>
-                <CommandButtons application={app} selection={{ id: holder.id, revision: holder.revision }} />
-              </InLine>
-            ) : (
-              <p class="hint">No message holds this conversation.</p>
-            )}
-          </Card>
+          {(holder || length === 0) && (
+            <Card title="Held by">
+              {holder ? (
+                <InLine app={app} message={holder} position={1}>
+                  <CommandButtons application={app} selection={{ id: holder.id, revision: holder.revision }}>
+                    <EditButton application={app} id={holder.id} />
+                  </CommandButtons>
+                  <DraftNotice application={app} id={holder.id} editable />
+                </InLine>
+              ) : (
+                <p class="hint">No message holds this conversation.</p>
+              )}
+            </Card>
+          )}
           {parked.length > 0 && (
-            <Card title="Parked behind it" tools={<span class="muted">In order, with no attempt counted</span>}>
+            <Card title={holder ? 'Parked behind it' : 'Waiting'} tools={<span class="muted">In order, with no attempt counted</span>}>
               {parked.map((message, index) => (
-                <InLine key={message.id} app={app} message={message} queue={index + 2} />
+                <InLine key={message.id} app={app} message={message} position={index + (holder ? 2 : 1)} />
               ))}
               {length > messages.length && (
                 <p class="hint">
-                  <Link to={{ ...listed, status: 'parked', sort: 'oldest' }}>See all {figure(length - 1)}</Link>
+                  <Link to={{ ...listed, status: 'parked', sort: 'oldest' }}>See all {figure(length - (holder ? 1 : 0))}</Link>
                 </p>
               )}
             </Card>
@@ -107,18 +121,18 @@ function Details({ app, conversation }: { app: string; conversation: Conversatio
   );
 }
 
-function InLine({ app, message, queue, children }: Parent & { app: string; message: MessageDetail; queue: number }) {
+function InLine({ app, message, position, children }: Parent & { app: string; message: MessageDetail; position: number }) {
   const { id, status, error, body } = message;
   return (
     <div class="backlog-entry" data-row>
-      <span class="disc plain">{queue}</span>
+      <span class="disc plain">{position}</span>
       <div>
         <Link class="mono" to={{ app, message: id }}>
           {id}
         </Link>{' '}
         <Badge status={status} />
         <small class={error ? undefined : 'mono'}>
-          {error ? `${error.name}: ${error.message}` : body?.slice(0, 200)}
+          {error ? describeError(error) : body?.slice(0, 200)}
         </small>
         {children}
       </div>

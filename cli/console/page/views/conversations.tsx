@@ -1,85 +1,130 @@
-import { Icon } from '../parts/icon.tsx';
+import type { ConversationSummary } from '../../../../shared/operator/index.ts';
+import { call } from '../api.ts';
 import { Link } from '../parts/link.tsx';
-import { Pager } from '../parts/list.tsx';
-import { Ago } from '../parts/small.tsx';
-import { Empty, Loaded } from '../parts/states.tsx';
-import { useQuery } from '../queries.ts';
+import { EmptiedPage, Pager } from '../parts/pager.tsx';
+import { openIfFound, Search } from '../parts/search.tsx';
+import { Ago, Badge, Notice } from '../parts/small.tsx';
+import { AllClear, Empty, Loaded } from '../parts/states.tsx';
+import { useQuery, useStatus } from '../queries.ts';
 import { type AppRoute, go } from '../route.ts';
 import { figure } from '../words.ts';
 
+const listOf = ({ app, conversationStatus, search }: AppRoute) =>
+  ({ application: app, status: conversationStatus ?? 'held', search }) as const;
+
 export function Conversations({ route }: { route: AppRoute }) {
-  const { app, view, cursor, conversationStatus } = route;
-  const query = useQuery('listConversations', { application: app, status: conversationStatus ?? 'held', cursor }, 3000);
+  const { app, view, cursor, conversationStatus, search } = route;
+  const query = useQuery('listConversations', { ...listOf(route), cursor }, 3000);
+  const isOff = useStatus(app).value?.on === false;
+  const open = (handle: string) =>
+    openIfFound(call('showConversation', { application: app, handle, limit: 0 }), { app, handle });
   return (
     <>
-      <form
-        class="filters"
-        onSubmit={(event) => {
-          event.preventDefault();
-          go({ app, handle: String(new FormData(event.currentTarget).get('handle')).trim() });
-        }}
-      >
-        <label class="search">
-          <Icon name="search" />
-          <input
-            type="search"
-            name="handle"
-            required
-            aria-label="Handle"
-            aria-keyshortcuts="/"
-            placeholder="Type any conversation's handle, and press Enter"
-          />
-        </label>
+      <search class="filters">
+        <Search
+          value={search}
+          placeholder="Search handles and reasons, or open any handle with Enter"
+          onSearch={(search) => go({ ...route, cursor: undefined, search }, 'replaceState')}
+          onEnter={open}
+        />
         <span class="segments">
-          <Link to={{ app, view }} aria-current={!conversationStatus}>
+          <Link to={{ app, view, search }} aria-current={!conversationStatus}>
             Held
           </Link>
-          <Link to={{ app, view, conversationStatus: 'ended' }} aria-current={!!conversationStatus}>
+          <Link to={{ app, view, search, conversationStatus: 'ended' }} aria-current={!!conversationStatus}>
             Ended
           </Link>
         </span>
-      </form>
+        {isOff && !conversationStatus && (
+          <Notice tone="warn">
+            The queue is off. A conversation that you have mended or ended stays here until it is turned on.
+          </Notice>
+        )}
+      </search>
       <Loaded query={query} doing="Finding the conversations">
-        {({ entries, cursor: next }) =>
-          entries.length === 0 && !cursor ? (
-            <Empty
-              title={conversationStatus ? 'No conversation has ended lately' : 'No conversation is held'}
-              icon="check"
-              tone="good"
-            >
-              <p>One that is simply open can be found by its handle.</p>
-            </Empty>
+        {(page) =>
+          page.entries.length === 0 ? (
+            <None route={route} stale={query.stale} />
           ) : (
             <>
               <table class="rows">
                 <thead>
                   <tr>
                     <th class="main">Conversation</th>
-                    <th>Unfinished messages</th>
+                    {conversationStatus ? (
+                      <>
+                        <th>Error code</th>
+                        <th>Ended by</th>
+                      </>
+                    ) : (
+                      <th>Unfinished messages</th>
+                    )}
                     <th>{conversationStatus ? 'Ended' : 'Held'}</th>
                   </tr>
                 </thead>
                 <tbody>
-                  {entries.map(({ handle, length, since }) => (
-                    <tr key={handle} data-row>
-                      <td class="main">
-                        <Link class="mono" to={{ app, handle }}>
-                          {handle}
-                        </Link>
-                      </td>
-                      <td data-label="Unfinished">{figure(length)}</td>
-                      <td>
-                        <Ago at={since} />
-                      </td>
-                    </tr>
+                  {page.entries.map((entry) => (
+                    <Row key={entry.handle} route={route} conversation={entry} isOff={isOff} />
                   ))}
                 </tbody>
               </table>
-              <Pager route={route} next={next} />
+              <Pager route={route} page={page} total={<Total route={route} />} />
             </>
           )
         }
       </Loaded>
     </>
+  );
+}
+
+function Total({ route }: { route: AppRoute }) {
+  const count = useQuery('countConversations', listOf(route), 15_000).value;
+  return <>{count === undefined ? '…' : figure(count)}</>;
+}
+
+function None({ route, stale }: { route: AppRoute; stale: boolean }) {
+  const { cursor, search, conversationStatus } = route;
+  if (cursor) return <EmptiedPage route={route} />;
+  const hint = <p>One that is simply open is in no list. Type its whole handle, and press Enter.</p>;
+  return search ? (
+    <Empty title={`No ${conversationStatus ?? 'held'} conversation matches`} icon="search">
+      {hint}
+    </Empty>
+  ) : (
+    <AllClear title={conversationStatus ? 'No conversation has ended lately' : 'No conversation is held'} stale={stale}>
+      {hint}
+    </AllClear>
+  );
+}
+
+function Row({ route, conversation, isOff }: { route: AppRoute; conversation: ConversationSummary; isOff: boolean }) {
+  const { handle, length, since, ended } = conversation;
+  const isEndedList = route.conversationStatus !== undefined;
+  return (
+    <tr data-row>
+      <td class="main">
+        <Link class="mono" to={{ app: route.app, handle }}>
+          {handle}
+        </Link>
+        {ended && isEndedList && <small title={ended.error?.description}>{ended.error?.description ?? 'With no error.'}</small>}
+        {ended && !isEndedList && (
+          <small>
+            <Badge status="ended" /> by {ended.by}. The rest of its messages{' '}
+            {isOff ? 'wait for the queue, and are then discarded' : 'are being discarded'}.
+          </small>
+        )}
+      </td>
+      {isEndedList ? (
+        <>
+          <td data-label={ended?.error && 'Error'}>{ended?.error?.code}</td>
+          <td data-label="By">{ended?.by}</td>
+        </>
+      ) : (
+        <td data-label="Unfinished">{figure(length)}</td>
+      )}
+      <td>
+        <Ago at={since} />
+      </td>
+    </tr>
   );
 }

@@ -1,11 +1,10 @@
 import type { Reason } from '../../../../shared/operator/browser.ts';
-import { openDialog } from '../dialogs/dialog.tsx';
-import { EditDialog } from '../dialogs/edit.tsx';
+import { DraftNotice, EditButton } from '../dialogs/edit.tsx';
 import { CommandButtons } from '../parts/command-buttons.tsx';
 import { Heading } from '../parts/heading.tsx';
 import { Link } from '../parts/link.tsx';
 import { Payload, type Shown } from '../parts/payload.tsx';
-import { Badge, Button, Card, Code, Facts, Notice } from '../parts/small.tsx';
+import { Badge, Card, Code, Facts, Notice } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { Timeline } from '../parts/timeline.tsx';
 import { useQuery } from '../queries.ts';
@@ -27,16 +26,11 @@ export function Message({ application, id }: { application: string; id: string }
       >
         {open && (
           <CommandButtons application={application} selection={{ id, revision: message.revision }} variant="primary">
-            <Button
-              icon="pencil"
-              shortcut="e"
-              onClick={() => openDialog(<EditDialog application={application} message={message} />)}
-            >
-              Edit
-            </Button>
+<EditButton application={application} id={id} />
           </CommandButtons>
         )}
       </Heading>
+      <DraftNotice application={application} id={id} editable={open} />
       <Loaded query={query} doing="Reading the message">
         {(message) => <Details application={application} message={message} />}
       </Loaded>
@@ -86,10 +80,10 @@ function Details({ application: app, message }: { application: string; message: 
   );
 }
 
-const Thrown = ({ reason: { name, message, stack, cause }, lead }: { reason: Reason; lead?: string }) => (
+const Thrown = ({ reason: { name, code, message, stack, cause }, lead }: { reason: Reason; lead?: string }) => (
   <>
     <p class="thrown">
-      <span class="muted">{lead}</span> <b>{name}</b> {message}
+      <span class="muted">{lead}</span> <b>{name}</b> {code && <code>[{code}]</code>} {message}
     </p>
     {stack && <Code>{stack.replace(/^ +/gm, '')}</Code>}
     {cause && <Thrown reason={cause} lead="Caused by" />}

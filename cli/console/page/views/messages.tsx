@@ -1,41 +1,48 @@
-import { useState } from 'preact/hooks';
 import type { ListedMessage, Seen } from '../../../../shared/operator/index.ts';
 import { CommandButtons } from '../parts/command-buttons.tsx';
+import { Total } from '../parts/counts.tsx';
 import { Link } from '../parts/link.tsx';
-import { NoFailures, Pager } from '../parts/list.tsx';
+import { NoFailures } from '../parts/no-failures.tsx';
+import { EmptiedPage, Pager } from '../parts/pager.tsx';
+import { stored } from '../stored.ts';
+import { describeError } from '../../../../shared/operator/browser.ts';
+import { ReadAt, ReadingBodies } from '../parts/search.tsx';
 import { Ago, Badge, Button } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { useMayCommand, useQuery } from '../queries.ts';
-import { type AppRoute, filterOf } from '../route.ts';
+import { type AppRoute, filterOf, readsBodies, repeatOf } from '../route.ts';
 import { figure, KINDS } from '../words.ts';
 
 export function Messages({ route }: { route: AppRoute }) {
   const { app: application, cursor, sort, status, queue } = route;
   const filter = filterOf(route);
-  const query = useQuery('list', { application, filter, cursor, oldestFirst: sort === 'oldest' }, 3000);
+  const query = useQuery('list', { application, filter, cursor, oldestFirst: sort === 'oldest' }, repeatOf(route));
   // Each is kept as it was when it was ticked, since its row may change or vanish afterwards.
-  const [selected, setSelected] = useState<readonly Seen[]>([]);
+  const selection = stored<readonly Seen[]>('selection', application, filter);
+  const selected = selection.useValue() ?? [];
+  const clear = () => selection.set(undefined);
   const selectable = useMayCommand() && status !== 'compensated';
   const isSelected = (message: Seen) => selected.some(({ id }) => id === message.id);
   const select = (messages: readonly Seen[], on: boolean) =>
-    setSelected((before) => [
-      ...before.filter((one) => !messages.some(({ id }) => id === one.id)),
+    selection.set([
+      ...selected.filter((one) => !messages.some(({ id }) => id === one.id)),
       ...(on ? messages.map(({ id, revision }) => ({ id, revision })) : []),
     ]);
   // With no status and no queue, the list also shows retrying messages, but a command takes only dead ones.
   const all = status === undefined && queue === undefined ? 'all dead' : 'all';
 
   return (
-    <Loaded query={query} doing="Finding the messages">
-      {({ entries, cursor: next }) => {
-        if (entries.length === 0 && !cursor) return <NoFailures route={route} />;
+    <Loaded query={query} doing={readsBodies(route) ? <ReadingBodies application={route.app} filter={route} /> : 'Finding the messages'}>
+      {(page) => {
+        const { entries } = page;
+        if (entries.length === 0) return cursor ? <EmptiedPage route={route} /> : <NoFailures route={route} stale={query.stale} />;
         return (
           <>
             {selectable && selected.length > 0 && (
               <div class="bar selection">
                 <span>
                   <b>{figure(selected.length)} selected</b>{' '}
-                  <Button variant="quiet" onClick={() => setSelected([])}>
+                  <Button variant="quiet" onClick={clear}>
                     Clear
                   </Button>
                 </span>
@@ -44,7 +51,7 @@ export function Messages({ route }: { route: AppRoute }) {
                   selection={{ ids: selected }}
                   what="selected"
                   variant="primary"
-                  onCommandSent={() => setSelected([])}
+                  onCommandSent={clear}
                 />
               </div>
             )}
@@ -62,14 +69,13 @@ export function Messages({ route }: { route: AppRoute }) {
                       <input
                         type="checkbox"
                         aria-label="Select this page"
-                        checked={entries.length > 0 && entries.every(isSelected)}
+                        checked={entries.every(isSelected)}
                         onChange={(event) => select(entries, event.currentTarget.checked)}
                       />
                     </th>
                   )}
                   <th class="main">Message</th>
-                  <th>Status</th>
-                  <th>Attempts</th>
+                  {status === 'discarded' ? <><th>Discarded by</th><th>Discarded</th></> : <><th>Status</th><th>Attempts</th></>}
                   <th aria-sort={sort ? 'ascending' : 'descending'}>
                     <Link to={{ ...route, cursor: undefined, sort: sort ? undefined : 'oldest' }}>
                       Sent {sort ? '↑' : '↓'}
@@ -96,7 +102,7 @@ export function Messages({ route }: { route: AppRoute }) {
                 ))}
               </tbody>
             </table>
-            <Pager route={route} next={next} />
+            <Pager route={route} page={page} total={<Total route={route} />}>{readsBodies(route) && <ReadAt did="Searched" again="Search again" query={query} />}</Pager>
           </>
         );
       }}
@@ -105,7 +111,7 @@ export function Messages({ route }: { route: AppRoute }) {
 }
 
 function Cells({ route, message }: { route: AppRoute; message: ListedMessage }) {
-  const { id, component, conversation, error, status, kind, queue, attempts, sentAt } = message;
+  const { id, component, conversation, error, status, kind, queue, attempts, sentAt, discarded } = message;
   return (
     <>
       <td class="main">
@@ -122,12 +128,13 @@ function Cells({ route, message }: { route: AppRoute; message: ListedMessage }) 
             {conversation}
           </Link>
         )}
-        <small>{error ? `${error.name}: ${error.message}` : 'No attempt has failed.'}</small>
+        {discarded && <small class="reason">Reason: {discarded.reason}</small>}
+        <small>{error ? describeError(error) : 'No attempt has failed.'}</small>
       </td>
-      <td>
+{route.status === 'discarded' ? <><td data-label="By">{discarded?.by}</td><td data-label="Discarded"><Ago at={discarded?.at ?? message.lastAt} /></td></> : <>      <td>
         <Badge status={status} /> {kind ? KINDS[kind].name : queue}
       </td>
-      <td data-label="Attempts">{attempts}</td>
+      <td data-label="Attempts">{attempts}</td></>}
       <td data-label="Sent">
         <Ago at={sentAt} />
       </td>

@@ -1,7 +1,7 @@
 import { useEffect, useRef } from 'preact/hooks';
 import { OpenDialog } from '../dialogs/dialog.tsx';
 import { JobTray } from '../parts/jobs.tsx';
-import { Notice } from '../parts/small.tsx';
+import { StaleNotice } from '../parts/trouble.tsx';
 import { Failure } from '../parts/states.tsx';
 import { useSession } from '../queries.ts';
 import { type Route, useRoute } from '../route.ts';
@@ -21,7 +21,7 @@ export function Shell() {
   useEffect(() => {
     document.title = title;
     main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
+    main.current?.parentElement?.scrollTo(0, 0);
   }, [title, cursor]);
 
   if (error && (!session || error.code === 'token')) {
@@ -37,15 +37,16 @@ export function Shell() {
         Skip to the content
       </button>
       <Sidebar app={app} />
-      <main ref={main} tabIndex={-1}>
-        {error && (
-          <Notice tone="bad">
-            <strong>This is out of date.</strong> {error.message}
-          </Notice>
-        )}
-        <View key={title} route={route} />
-      </main>
-      <JobTray />
+      {/* Only the middle scrolls, so the notice and the commands stay in view and cover nothing. */}
+      <div class="work">
+        <StaleNotice />
+        <div class="scroller">
+          <main ref={main} tabIndex={-1}>
+            <View key={title} route={route} />
+          </main>
+        </div>
+        <JobTray />
+      </div>
       <OpenDialog />
     </div>
   );

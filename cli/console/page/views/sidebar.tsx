@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Status } from '../../../../shared/operator/index.ts';
 import { openDialog } from '../dialogs/dialog.tsx';
 import { ShortcutsDialog } from '../dialogs/shortcuts.tsx';
 import { healthOf } from '../parts/health.ts';
@@ -13,6 +14,7 @@ export function Sidebar({ app }: { app: string | undefined }) {
   const session = useSession().value;
   // A role that may operate one application need not be allowed to list them.
   const names = useApplications().value ?? (app ? [app] : []);
+  const statuses = useQuery('statuses', { applications: names }, 15_000);
   const nav = useRef<HTMLElement>(null);
   useLayoutEffect(
     () =>
@@ -31,9 +33,7 @@ export function Sidebar({ app }: { app: string | undefined }) {
         <Link to={{}} aria-current={app === undefined}>
           All applications
         </Link>
-        {names.map((name) => (
-          <Entry key={name} name={name} current={name === app} />
-        ))}
+        {names.map((name, index) => name === app ? <CurrentEntry key={name} name={name} /> : <Entry key={name} name={name} read={statuses.value?.[index]} stale={statuses.stale} />)}
       </nav>
       <footer>
         <Theme />
@@ -45,9 +45,22 @@ export function Sidebar({ app }: { app: string | undefined }) {
   );
 }
 
-function Entry({ name, current }: { name: string; current: boolean }) {
-  const { value: status, error } = useStatus(name, 15_000);
-  const health = status && !error ? healthOf(status) : undefined;
+/** The open application shares its page's query, so that the two never disagree. */
+function CurrentEntry({ name }: { name: string }) {
+  const { value, error, stale } = useStatus(name, 15_000);
+  return <Entry name={name} read={value ?? (error ? { error } : undefined)} stale={stale} current />;
+}
+
+interface EntryProps {
+  name: string;
+  read: Status | { readonly error: { readonly message: string } } | undefined;
+  stale: boolean;
+  current?: boolean;
+}
+
+function Entry({ name, read, stale, current = false }: EntryProps) {
+  const [status, error] = read && 'error' in read ? [undefined, read.error] : [read, undefined];
+  const health = status && healthOf(status, stale);
   return (
     <Link to={{ app: name }} aria-current={current} title={error?.message ?? health?.text}>
       <i class={`dot ${health?.tone ?? 'plain'}`} />
