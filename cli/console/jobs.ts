@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import {
-  type MoveOptions,
-  type Operator,
   type CommandReport,
   type Explanation,
   explain,
+  type MoveOptions,
+  type Operator,
   type Progress,
 } from '../../shared/operator/index.ts';
 import { type Outcomes, Replayed } from './replayed.ts';
@@ -26,7 +26,10 @@ export interface Job {
 type Work = (options: Pick<MoveOptions, 'signal' | 'onProgress' | 'onTaken'>) => Promise<CommandReport>;
 
 export class Jobs {
-  readonly #entries = new Map<string, { job: Job; controller: AbortController; replayed: Replayed; over: Promise<void> }>();
+  readonly #entries = new Map<
+    string,
+    { job: Job; controller: AbortController; replayed: Replayed; over: Promise<void> }
+  >();
 
   list(): Job[] {
     return [...this.#entries.values()].map(({ job }) => job);

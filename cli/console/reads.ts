@@ -53,7 +53,10 @@ export async function topCause(operator: Operator, signal: AbortSignal) {
 export async function causeText(operator: Operator, filter: MessageFilter, signal: AbortSignal) {
   const [first] = (await operator.list(filter, { limit: 1, signal })).entries;
   if (!first) return null;
-  const { groups } = await operator.groups({ ...filter, sentAfter: first.sentAt, sentBefore: first.sentAt }, { signal });
+  const { groups } = await operator.groups(
+    { ...filter, sentAfter: first.sentAt, sentBefore: first.sentAt },
+    { signal },
+  );
   return groups[0]?.error ?? null;
 }
 

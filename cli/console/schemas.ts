@@ -3,8 +3,8 @@
 import * as v from 'valibot';
 import type { Attributes } from '../../shared/operator/browser.ts';
 import { RETRY_QUEUES } from '../../shared/operator/browser.ts';
-import { whyNotBase64 } from './base64.ts';
 import { DEATH_KINDS, LISTED_STATUSES } from '../../shared/operator/index.ts';
+import { whyNotBase64 } from './base64.ts';
 
 export const text = v.optional(v.string());
 export const number = v.optional(v.number());

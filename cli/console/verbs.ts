@@ -4,8 +4,8 @@ import { InvalidInputError } from '../../shared/operator/index.ts';
 import type { Account } from './account.ts';
 import type { Jobs } from './jobs.ts';
 import { causeText, countConversations, lookUp, show, statuses, topCause } from './reads.ts';
-import type { Searches } from './searches.ts';
 import { attributes, filter, flag, number, rung, selection, text } from './schemas.ts';
+import type { Searches } from './searches.ts';
 
 export interface VerbContext {
   readonly account: Account;
@@ -50,28 +50,43 @@ export const QUERIES = {
   applications: verb({}, (_, { account }) => account.applications()),
   jobs: verb({}, (_, { jobs }) => jobs.list()),
   status: verb({ application }, ({ application }, { account }) => account.operatorOf(application).status()),
-  statuses: verb({ applications: v.array(application) }, ({ applications }, { account }) => statuses(account, applications)),
-  outcomes: verb({ id, complete: flag }, ({ id }, { account, jobs }) => jobs.outcomes(id, (name) => account.operatorOf(name))),
-  groups: verb({ application, filter }, ({ application, filter }, { account, searches, signal }) =>
-    searches.run(application, filter, (onSearch) => account.operatorOf(application).groups(filter, { signal, onSearch })),
+  statuses: verb({ applications: v.array(application) }, ({ applications }, { account }) =>
+    statuses(account, applications),
   ),
-  topCause: verb({ application }, ({ application }, { account, signal }) => topCause(account.operatorOf(application), signal)),
+  outcomes: verb({ id, complete: flag }, ({ id }, { account, jobs }) =>
+    jobs.outcomes(id, (name) => account.operatorOf(name)),
+  ),
+  groups: verb({ application, filter }, ({ application, filter }, { account, searches, signal }) =>
+    searches.run(application, filter, (onSearch) =>
+      account.operatorOf(application).groups(filter, { signal, onSearch }),
+    ),
+  ),
+  topCause: verb({ application }, ({ application }, { account, signal }) =>
+    topCause(account.operatorOf(application), signal),
+  ),
   causeText: verb({ application, filter }, ({ application, filter }, { account, signal }) =>
     causeText(account.operatorOf(application), filter, signal),
   ),
   list: verb(
     { application, filter, cursor: text, oldestFirst: flag },
     ({ application, filter, ...page }, { account, searches, signal }) =>
-      searches.run(application, filter, (onSearch) => account.operatorOf(application).list(filter, { ...page, signal, onSearch })),
+      searches.run(application, filter, (onSearch) =>
+        account.operatorOf(application).list(filter, { ...page, signal, onSearch }),
+      ),
   ),
-  searchProgress: verb({ application, filter }, ({ application, filter }, { searches }) => searches.progressOf(application, filter)),
+  searchProgress: verb({ application, filter }, ({ application, filter }, { searches }) =>
+    searches.progressOf(application, filter),
+  ),
   show: verb({ application, id }, ({ application, id }, { account }) => show(account.operatorOf(application), id)),
   lookUp: verb({ application, id }, ({ application, id }, { account }) => lookUp(account.operatorOf(application), id)),
   preview: verb(
     { application, selection, toReplay: flag },
     ({ application, selection, toReplay }, { account, searches, signal }) =>
-      searches.run(application, typeof selection === 'object' && 'filter' in selection ? selection.filter : {}, (onSearch) =>
-      account.operatorOf(application).preview(selection, { signal, toReplay, onSearch })),
+      searches.run(
+        application,
+        typeof selection === 'object' && 'filter' in selection ? selection.filter : {},
+        (onSearch) => account.operatorOf(application).preview(selection, { signal, toReplay, onSearch }),
+      ),
   ),
   listConversations: verb({ ...conversations, cursor: text }, ({ application, ...page }, { account, signal }) =>
     account.operatorOf(application).listConversations({ ...page, signal }),
@@ -111,10 +126,13 @@ export const COMMANDS = {
       cleanup: flag,
       revision: text,
     },
-    ({ application, ...ending }, { account }) => account.operatorOf(application).command({ verb: 'endConversation', ...ending }),
+    ({ application, ...ending }, { account }) =>
+      account.operatorOf(application).command({ verb: 'endConversation', ...ending }),
   ),
-  reopenConversation: verb({ application, handle, revision: text, thisSideOnly: flag }, ({ application, ...options }, { account }) =>
-    account.operatorOf(application).command({ verb: 'reopenConversation', ...options }),
+  reopenConversation: verb(
+    { application, handle, revision: text, thisSideOnly: flag },
+    ({ application, ...options }, { account }) =>
+      account.operatorOf(application).command({ verb: 'reopenConversation', ...options }),
   ),
   enableQueue: verb({ application, offSince: number }, ({ application, offSince }, { account }) =>
     account.operatorOf(application).command({ verb: 'enableQueue', offSince }),

@@ -28,7 +28,7 @@ it.skipIf(!hasChromium)('takes an operator through an incident', async () => {
   await page.goto(new URL('/', url).href);
   await shows(page.getByRole('alert'), 'This console is locked');
   await page.goto(url);
-  await shows(page.getByRole('navigation', { name: 'Applications' }), 'Bank');
+  await shows(page.getByRole('navigation', { name: 'Applications' }), 'Till');
   expect(page.url()).not.toContain('token');
 
   await link('Incident').click();

@@ -1,5 +1,7 @@
+import type { Browser } from 'playwright-core';
 import { afterAll, expect, onTestFinished } from 'vitest';
 import { bundlePage } from '../../cli/console/bundle.ts';
+import type { PageFiles } from '../../cli/console/page-files.ts';
 import { startConsole } from '../../cli/console/server.ts';
 import { hasChromium, launchChromium } from './chromium.ts';
 
@@ -10,7 +12,7 @@ if (!hasChromium) process.stderr.write(`\n${NO_BROWSER}\n`);
 const PATIENCE_MS = 45_000;
 
 // The tests of one file share a browser and a bundle, which take seconds to make.
-let shared;
+let shared: Promise<[Browser, PageFiles]> | undefined;
 afterAll(async () => (await shared)?.[0].close());
 
 /** A console and a browser tab for the length of one test. The test fails if the page throws or breaks its policy. */

@@ -9,14 +9,12 @@ import { onTestFinished } from 'vitest';
  */
 export async function faultyProxy(target = process.env.AWS_ENDPOINT_URL) {
   const faults = new Set();
-  const calls = [];
   const server = createServer((incoming, response) => void pass(incoming, response).catch(() => response.destroy()));
 
   async function pass(incoming, response) {
     const { method, url, headers } = incoming;
     const body = await buffer(incoming);
     const operation = headers['x-amz-target']?.split('.')[1] ?? url;
-    calls.push(operation);
     const fault = [...faults].find(({ pattern }) => pattern.test(operation));
     fault?.met.resolve();
     if (fault?.code) {
@@ -46,7 +44,6 @@ export async function faultyProxy(target = process.env.AWS_ENDPOINT_URL) {
   onTestFinished(() => server.close().closeAllConnections());
   return {
     endpoint: `http://127.0.0.1:${server.address().port}`,
-    calls,
     /** Keeps matching calls waiting until `end`, and then passes them on. */
     hold: (pattern) => add(pattern),
     /** Answers matching calls with this AWS error until `end`. */
@@ -55,7 +52,7 @@ export async function faultyProxy(target = process.env.AWS_ENDPOINT_URL) {
 }
 
 function deferred() {
-  let resolve;
+  let resolve = () => {};
   const promise = new Promise((done) => {
     resolve = done;
   });

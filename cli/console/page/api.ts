@@ -33,7 +33,10 @@ export async function call<Name extends keyof Verbs>(
   const { ok, body } = await post(name, input, token(), signal)
     .then(async (response) => ({ ok: response.ok, body: await response.json() }))
     .catch(() => {
-      throw new ApiError({ code: 'gone', message: 'The console has stopped. Start it again and open its new address.' });
+      throw new ApiError({
+        code: 'gone',
+        message: 'The console has stopped. Start it again and open its new address.',
+      });
     });
   if (!ok) throw new ApiError(body);
   return body.result;

@@ -30,7 +30,14 @@ interface Timed<Value> {
 }
 
 /** These may read every failed message, which costs money. So one that took 3 s is not repeated for 30 s. */
-const RESTS: Partial<Record<QueryName, number>> = { groups: 10, topCause: 10, list: 10, listConversations: 10, countConversations: 10, outcomes: 2 };
+const RESTS: Partial<Record<QueryName, number>> = {
+  groups: 10,
+  topCause: 10,
+  list: 10,
+  listConversations: 10,
+  countConversations: 10,
+  outcomes: 2,
+};
 const LIVE_MS = 2000;
 
 /** Milliseconds between reads while the tab is visible, or when else a query is repeated. */
@@ -64,7 +71,11 @@ function observe<Name extends QueryName>(name: Name, input: InputOf<Name>, every
       const value = await (name === 'topCause' ? fewAtOnce(ask) : ask());
       return { value, tookMs: performance.now() - startedAt };
     },
-    ...(every === 'once' ? { staleTime: 'static', gcTime: 0 } : every === 'after-commands' ? { staleTime: Number.POSITIVE_INFINITY, gcTime: 0 } : { staleTime: rest(0), refetchInterval: rest(every) }),
+    ...(every === 'once'
+      ? { staleTime: 'static', gcTime: 0 }
+      : every === 'after-commands'
+        ? { staleTime: Number.POSITIVE_INFINITY, gcTime: 0 }
+        : { staleTime: rest(0), refetchInterval: rest(every) }),
   });
 }
 

@@ -47,7 +47,8 @@ export function routeFrom(query: string | Record<string, string>): Route {
 }
 
 export function filterOf(route: Route) {
-  const { status, queue, kind, component, conversation, error, search, where, body, cause, sentAfter, sentBefore } = route;
+  const { status, queue, kind, component, conversation, error, search, where, body, cause, sentAfter, sentBefore } =
+    route;
   return { status, queue, kind, component, conversation, error, search, where, body, cause, sentAfter, sentBefore };
 }
 
@@ -59,7 +60,9 @@ export const readsBodies = ({ where, body }: MessageFilter): boolean => where !=
 export const repeatOf = (route: Route) => (readsBodies(route) ? 'after-commands' : 3000);
 
 export function hrefOf(route: Route): string {
-  const given = Object.entries(route).flatMap(([name, value]) => [value ?? []].flat().map((one) => [name, String(one)]));
+  const given = Object.entries(route).flatMap(([name, value]) =>
+    [value ?? []].flat().map((one) => [name, String(one)]),
+  );
   return given.length > 0 ? `/?${new URLSearchParams(given)}` : '/';
 }
 

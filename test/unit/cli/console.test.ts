@@ -55,7 +55,7 @@ it('skips what a colleague has discarded since it was selected, and says who and
   expect([total, (await job()).report]).toMatchObject([2, { done: 2, changed }]);
 
   const edit = { application, ...ids.find(({ id }) => id === 'b'), body: 'mended', replay: true };
-  expect(await call('edit', edit)).toMatchObject({ code: 'refused', message: changed[0].message });
+  expect(await call('edit', edit)).toMatchObject({ result: { result: 'not-done', message: changed[0].message } });
   expect(app.statusOf('b')).toBe('discarded');
 });
 
@@ -171,7 +171,7 @@ describe('bad input', () => {
       message: expect.stringContaining('no message "z"'),
     });
     const stale = await call('edit', { application, id: 'a', body: 'new', revision: 'stale' });
-    expect(stale).toMatchObject({ status: 409, code: 'refused' });
+    expect(stale).toMatchObject({ result: { result: 'not-done' } });
   });
 
   it('names a port that is taken', async () => {
@@ -227,4 +227,12 @@ describe('a job', () => {
     await call('replay', { ...REPLAY_ALL, to: 3 });
     await expect.poll(job).toMatchObject({ state: 'over', error: { code: 'refused' } });
   });
+});
+
+it('refuses a binary attribute that is not base64', async () => {
+  const { app, call } = await serve();
+  const attributes = { key: { dataType: 'Binary', binaryValue: 'not base64!' } };
+  const answer = await call('edit', { application, id: 'a', attributes });
+  expect(answer).toMatchObject({ status: 400, message: expect.stringContaining('"key" is not base64') });
+  expect((await app.operator.show('a')).original).toBeUndefined();
 });

@@ -2,10 +2,10 @@ import { useState } from 'preact/hooks';
 import type { Preview, Selection } from '../../../../shared/operator/index.ts';
 import type { InputOf } from '../api.ts';
 import { ReadingBodies } from '../parts/search.tsx';
-import { readsBodies } from '../route.ts';
 import { Notice, type Parent, Pattern } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { sendCommand, useQuery, useStatus } from '../queries.ts';
+import { readsBodies } from '../route.ts';
 import { counted, duration, figure, leftOutNote } from '../words.ts';
 import { type Answers, Dialog, Field, Tick } from './dialog.tsx';
 
@@ -61,7 +61,8 @@ function BulkDialog({ application, selection, onCommandSent, verb, give, childre
   const query = useQuery('preview', { application, selection, toReplay: verb === 'Replay' }, 'once');
   const [limit, setLimit] = useState<number>();
   const [rate, setRate] = useState<number>();
-  const searched = typeof selection === 'object' && 'filter' in selection && readsBodies(selection.filter) && selection.filter;
+  const searched =
+    typeof selection === 'object' && 'filter' in selection && readsBodies(selection.filter) && selection.filter;
   const found = query.value?.total ?? 0;
   const total = Math.min(found, limit ?? found);
 
@@ -80,7 +81,10 @@ function BulkDialog({ application, selection, onCommandSent, verb, give, childre
       onConfirm={confirm}
     >
       <div class="preview">
-        <Loaded query={query} doing={searched ? <ReadingBodies application={application} filter={searched} /> : 'Counting the messages'}>
+        <Loaded
+          query={query}
+          doing={searched ? <ReadingBodies application={application} filter={searched} /> : 'Counting the messages'}
+        >
           {(preview) => <Causes preview={preview} />}
         </Loaded>
       </div>

@@ -96,7 +96,9 @@ export function ReopenDialog({ application, conversation: { handle, revision, en
           Also reopen its other side, in {peer}
         </Tick>
       )}
-      {!both && <Notice tone="warn">Until it is reopened there too, {peer} discards whatever this side sends it.</Notice>}
+      {!both && (
+        <Notice tone="warn">Until it is reopened there too, {peer} discards whatever this side sends it.</Notice>
+      )}
     </Dialog>
   );
 }

@@ -114,8 +114,8 @@ function EditForm({ application, message }: { application: string; message: Show
     >
       {draft && draft.revision !== revision && (
         <Notice tone="warn">
-          The message has changed since you began this edit. It is now {message.status}, and the changes are shown against
-          what it holds now.
+          The message has changed since you began this edit. It is now {message.status}, and the changes are shown
+          against what it holds now.
         </Notice>
       )}
       <div class="pair editor">

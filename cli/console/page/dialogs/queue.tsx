@@ -45,7 +45,11 @@ export function TurnOnDialog({ application, changed }: { application: string; ch
     return result;
   }
   return (
-    <Dialog title={`Turn ${application} on`} confirm={read === changed ? 'Turn on' : 'Turn on anyway'} onConfirm={turnOn}>
+    <Dialog
+      title={`Turn ${application} on`}
+      confirm={read === changed ? 'Turn on' : 'Turn on anyway'}
+      onConfirm={turnOn}
+    >
       {latest && (
         <Notice tone={latest === changed ? 'plain' : 'warn'}>
           <TurnedOff changed={latest} />

@@ -6,7 +6,12 @@ import { stored } from '../stored.ts';
 import { figure } from '../words.ts';
 import { Button, Pattern } from './small.tsx';
 
-const useGroups = (route: AppRoute) => useQuery('groups', { application: route.app, filter: filterOf(route) }, readsBodies(route) ? 'after-commands' : 15_000);
+const useGroups = (route: AppRoute) =>
+  useQuery(
+    'groups',
+    { application: route.app, filter: filterOf(route) },
+    readsBodies(route) ? 'after-commands' : 15_000,
+  );
 
 const Counted = ({ route }: { route: AppRoute }) => {
   const { value, error } = useGroups(route);
@@ -36,5 +41,6 @@ export function CauseName({ route }: { route: AppRoute }) {
   const found = useQuery('causeText', { application, filter: { cause, status, queue, conversation } }, 'once');
   useEffect(() => (found.value ? remembered.set(found.value) : undefined), [found.value]);
   const text = remembered.useValue();
-  return text ? <Pattern text={text} /> : <>{found.value === undefined && !found.error ? '…' : cause}</>;
+  const isLooking = found.value === undefined && !found.error;
+  return <Pattern text={text ?? (isLooking ? '…' : `${cause}, which no message has now`)} />;
 }

@@ -1,11 +1,11 @@
 import type { ComponentChildren } from 'preact';
-import { CauseName } from './counts.tsx';
-import { BodySearch, ExactMatch, openMessage, Search } from './search.tsx';
 import { DAY, HOUR, MINUTE, queueName } from '../../../../shared/operator/browser.ts';
 import { type AppRoute, go, isFiltered, type Route, routeFrom } from '../route.ts';
 import { fullTime, KINDS, keysOf, STATUSES } from '../words.ts';
+import { CauseName } from './counts.tsx';
 import { Icon } from './icon.tsx';
 import { Link } from './link.tsx';
+import { BodySearch, ExactMatch, openMessage, Search } from './search.tsx';
 
 const PERIODS = { '15 minutes': 15 * MINUTE, hour: HOUR, day: DAY, week: 7 * DAY };
 
@@ -30,7 +30,14 @@ export function Filters({ route }: { route: AppRoute }) {
 
   return (
     <search class="filters">
-      <Search value={route.search} placeholder={route.status === 'discarded' ? 'Search ids, errors, who discarded and why' : 'Search ids, names and errors'} onEnter={(id) => openMessage(app, id)} onSearch={(search) => go(changed({ search }), 'replaceState')} />
+      <Search
+        value={route.search}
+        placeholder={
+          route.status === 'discarded' ? 'Search ids, errors, who discarded and why' : 'Search ids, names and errors'
+        }
+        onEnter={(id) => openMessage(app, id)}
+        onSearch={(search) => go(changed({ search }), 'replaceState')}
+      />
       <Choice
         label="Status"
         value={route.status}
@@ -58,7 +65,11 @@ export function Filters({ route }: { route: AppRoute }) {
           placeholder="A field or attribute, like customer.id=42, then Enter"
           onEnter={(condition) => go(changed({ where: [...new Set([...where, condition.trim()])] }))}
         />
-        <BodySearch aria-label="Text in the body" placeholder="Any text in the body, then Enter" onEnter={(body) => go(changed({ body }))} />
+        <BodySearch
+          aria-label="Text in the body"
+          placeholder="Any text in the body, then Enter"
+          onEnter={(body) => go(changed({ body }))}
+        />
       </div>
       {route.search && <ExactMatch app={app} id={route.search} />}
       {isFiltered(route) && (

@@ -26,7 +26,11 @@ export function JobTray() {
       {jobs
         .toReversed()
         .map((job) =>
-          job.verb === 'replay' ? <ReplayCard key={job.id} job={job} /> : <JobCard key={job.id} job={job} tone="good" />,
+          job.verb === 'replay' ? (
+            <ReplayCard key={job.id} job={job} />
+          ) : (
+            <JobCard key={job.id} job={job} tone="good" />
+          ),
         )}
     </section>
   );
@@ -103,8 +107,8 @@ function JobCard({ job, tone: afterwards, children }: Parent & { job: Job; tone:
       )}
       {report?.finishing ? (
         <p>
-          AWS failed after {figure(report.finishing)} had been stored. The supervisor will finish the {verb} within minutes,
-          so there is no need to repeat it.
+          AWS failed after {figure(report.finishing)} had been stored. The supervisor will finish the {verb} within
+          minutes, so there is no need to repeat it.
         </p>
       ) : null}
       {report?.queueOff && done > 0 && <WaitsForQueue job={job} />}
@@ -127,4 +131,6 @@ function JobCard({ job, tone: afterwards, children }: Parent & { job: Job; tone:
 }
 
 const WaitsForQueue = ({ job: { application, verb } }: { job: Job }) =>
-  useStatus(application, 4000).value?.on ? null : <p>The queue is off, so {VERBS[verb].waits} until it is turned on.</p>;
+  useStatus(application, 4000).value?.on ? null : (
+    <p>The queue is off, so {VERBS[verb].waits} until it is turned on.</p>
+  );

@@ -33,5 +33,5 @@ function classOf({ queue, depth }: QueueStatus): string {
 function ruleOf({ queue, delayMs, attempts }: QueueStatus, { poisonMessages }: Status): string {
   if (queue === 'dead') return 'never expires';
   if (poisonMessages === 'disable-queue') return 'off at the fifth rollback';
-  return `${delayMs > 0 ? `wait ${duration(delayMs)}` : 'no wait'} · ${attempts === 1 ? '1 try' : `${attempts} tries`}`;
+  return `${delayMs > 0 ? `wait ${duration(delayMs)}` : 'no wait'} · ${attempts === 1 ? '1\u00a0try' : `${attempts}\u00a0tries`}`;
 }

@@ -39,7 +39,9 @@ export function Payload({ message }: { message: Shown }) {
       </span>
     </>
   );
-  const shown = Object.entries(mode === 'Original' ? (original?.attributes ?? {}) : { ...inner?.attributes, ...attributes });
+  const shown = Object.entries(
+    mode === 'Original' ? (original?.attributes ?? {}) : { ...inner?.attributes, ...attributes },
+  );
   return (
     <>
       <Card title="Body" tools={tools}>

@@ -47,7 +47,14 @@ export function Search({ value = '', placeholder, onSearch, onEnter }: SearchPro
   return (
     <form class="search" onSubmit={entered}>
       <Icon name="search" />
-      <input ref={input} type="search" aria-label="Search" aria-keyshortcuts="/" placeholder={placeholder} onInput={typed} />
+      <input
+        ref={input}
+        type="search"
+        aria-label="Search"
+        aria-keyshortcuts="/"
+        placeholder={placeholder}
+        onInput={typed}
+      />
     </form>
   );
 }
@@ -76,7 +83,14 @@ export function ExactMatch({ app, id }: { app: string; id: string }) {
 }
 
 /** A search that reads every body starts only on Enter, and then becomes a chip. */
-export const BodySearch = ({ onEnter, ...input }: { 'aria-label': string; placeholder: string; onEnter(text: string): void }) => (
+export const BodySearch = ({
+  onEnter,
+  ...input
+}: {
+  'aria-label': string;
+  placeholder: string;
+  onEnter(text: string): void;
+}) => (
   <form
     class="search"
     onSubmit={(event) => {
@@ -86,14 +100,18 @@ export const BodySearch = ({ onEnter, ...input }: { 'aria-label': string; placeh
     }}
   >
     <Icon name="search" />
-    <input {...input} name="text" required autocomplete="off" />
+    <input {...input} type="text" name="text" required autocomplete="off" />
   </form>
 );
 
 export function ReadingBodies({ application, filter }: { application: string; filter: MessageFilter }) {
   const { where, body } = filter;
   const progress = useQuery('searchProgress', { application, filter: { where, body } }, 400).value;
-  return <>Reading the bodies{progress && `: ${counted(progress.read, 'message')} read, ${figure(progress.matched)} found`}</>;
+  return (
+    <>
+      Reading the bodies{progress && `: ${counted(progress.read, 'message')} read, ${figure(progress.matched)} found`}
+    </>
+  );
 }
 
 /** For a list that does not keep itself up to date. */

@@ -36,7 +36,9 @@ const TITLES: Record<ApiError['code'], string> = {
 
 export const Failure = ({ error, retry }: { error: ApiError; retry(): void }) => (
   <Empty title={TITLES[error.code]} icon={error.code === 'token' ? 'lock' : 'alert'} tone="bad">
-    <div class="why"><Explained error={error} /></div>
+    <div class="why">
+      <Explained error={error} />
+    </div>
     <Button onClick={retry}>Try again</Button>
   </Empty>
 );

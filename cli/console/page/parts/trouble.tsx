@@ -6,7 +6,11 @@ import { Ago, Notice } from './small.tsx';
 const RAW_ERROR = /\b(?:[A-Z]\w*)?(?:Error|Exception): .*/s;
 
 /** An error in plain words. What the SDK said of an unforeseen fault is there for whoever opens it. */
-export function Explained({ error: { code, message } }: { error: { code?: ApiError['code'] | undefined; message: string } }) {
+export function Explained({
+  error: { code, message },
+}: {
+  error: { code?: ApiError['code'] | undefined; message: string };
+}) {
   const raw = code === 'failed' ? RAW_ERROR.exec(message) : null;
   if (!raw) return <>{message}</>;
   return (

@@ -19,8 +19,11 @@ export function Application({ route }: { route: AppRoute }) {
   const { app, view } = route;
   const query = useStatus(app);
   const status = query.value;
-  const filter = filterOf(route);
-  const tab = (to: AppRoute['view']) => ({ to: { app, view: to, ...filter }, 'aria-current': to === view });
+  // Causes and messages share their filter. A search of conversations is for other words.
+  const tab = (to: AppRoute['view']) => ({
+    to: { app, view: to, ...(to !== 'conversations' && view !== 'conversations' && filterOf(route)) },
+    'aria-current': to === view,
+  });
   return (
     <>
       <header class="heading">
@@ -74,7 +77,15 @@ function Switch({ status: { application, on, changed } }: { status: Status }) {
       class="switch"
       aria-checked={on}
       disabled={!useMayCommand()}
-      onClick={() => openDialog(on ? <TurnOffDialog application={application} /> : <TurnOnDialog application={application} changed={changed} />)}
+      onClick={() =>
+        openDialog(
+          on ? (
+            <TurnOffDialog application={application} />
+          ) : (
+            <TurnOnDialog application={application} changed={changed} />
+          ),
+        )
+      }
     >
       Queue is {on ? 'on' : 'off'} <i />
     </button>
@@ -89,7 +100,8 @@ function Health({ status, stale }: { status: Status; stale: boolean }) {
     !on && status.dead > 0 && counted(status.dead, 'dead message'),
     oldestWaitMs !== undefined &&
       `The oldest message has been retrying for ${duration(Math.max(oldestWaitMs, 1000), 1)}`,
-    status.mappings.some(({ state }) => state === 'unknown') && 'The state of its event source mappings is unknown until Lambda has calls to spare',
+    status.mappings.some(({ state }) => state === 'unknown') &&
+      'The state of its event source mappings is unknown until Lambda has calls to spare',
     held > 0 && `${counted(held, 'conversation')} held`,
     parked > 0 && `${counted(parked, 'message')} parked`,
   ].filter(Boolean);
@@ -101,12 +113,16 @@ function Health({ status, stale }: { status: Status; stale: boolean }) {
         </span>
         <div>
           <h2>{text}</h2>
-          <p class="muted">{stale ? 'The counts below are the last that were read' : notes.join(' · ') || 'No message is being retried'}</p>
+          <p class="muted">
+            {stale
+              ? 'The counts below are the last that were read'
+              : notes.join(' · ') || 'No message is being retried'}
+          </p>
         </div>
       </div>
       {!on && changed && (
         <Notice tone="bad">
-<TurnedOff changed={changed} />{' '}
+          <TurnedOff changed={changed} />{' '}
           {changed.messageId && <Link to={{ app: application, message: changed.messageId }}>See that message</Link>}{' '}
           {changed.messageId && mayCommand && (
             <Button onClick={() => openDialog(<TurnOffDialog application={application} keep />)}>Keep it off</Button>

@@ -16,7 +16,12 @@ export function Causes({ route }: { route: AppRoute }) {
   const query = useQuery('groups', { application: route.app, filter: filterOf(route) }, repeatOf(route));
   const [shown, setShown] = useState(AT_A_TIME);
   return (
-    <Loaded query={query} doing={readsBodies(route) ? <ReadingBodies application={route.app} filter={route} /> : 'Grouping the failures by cause'}>
+    <Loaded
+      query={query}
+      doing={
+        readsBodies(route) ? <ReadingBodies application={route.app} filter={route} /> : 'Grouping the failures by cause'
+      }
+    >
       {({ groups, total, ungrouped }) =>
         total === 0 ? (
           <NoFailures route={route} stale={query.stale} />
@@ -45,7 +50,7 @@ export function Causes({ route }: { route: AppRoute }) {
                   `, of which ${figure(ungrouped)} have other causes and are listed only under Messages`}
               </span>
               {groups.length > shown && <Button onClick={() => setShown(shown + AT_A_TIME)}>Show more causes</Button>}
-<ReadAt did="Counted" again="Count again" query={query} />
+              <ReadAt did="Counted" again="Count again" query={query} />
             </div>
           </>
         )

@@ -1,9 +1,9 @@
-import type { ConversationDetail, MessageDetail } from '../../../../shared/operator/index.ts';
-import { EndedBy, EndDialog, ReopenDialog } from '../dialogs/conversation.tsx';
-import { openDialog } from '../dialogs/dialog.tsx';
-import { CommandButtons } from '../parts/command-buttons.tsx';
-import { DraftNotice, EditButton } from '../dialogs/edit.tsx';
 import { describeError } from '../../../../shared/operator/browser.ts';
+import type { ConversationDetail, MessageDetail } from '../../../../shared/operator/index.ts';
+import { EndDialog, EndedBy, ReopenDialog } from '../dialogs/conversation.tsx';
+import { openDialog } from '../dialogs/dialog.tsx';
+import { DraftNotice, EditButton } from '../dialogs/edit.tsx';
+import { CommandButtons } from '../parts/command-buttons.tsx';
 import { Heading } from '../parts/heading.tsx';
 import { Link } from '../parts/link.tsx';
 import { Badge, Button, Card, Code, Facts, Notice, type Parent } from '../parts/small.tsx';
@@ -35,9 +35,7 @@ export function Conversation(target: { application: string; handle: string }) {
           ) : (
             <Button
               icon="cross"
-              onClick={() =>
-                openDialog(<EndDialog application={app} conversation={conversation} />)
-              }
+              onClick={() => openDialog(<EndDialog application={app} conversation={conversation} />)}
             >
               End conversation
             </Button>
@@ -60,17 +58,19 @@ function Details({ app, conversation }: { app: string; conversation: Conversatio
     <>
       {ended && (
         <Notice tone="plain">
-<EndedBy ended={ended} />{' '}<Link to={{ ...listed, status: 'discarded' }}>See what was discarded</Link>
+          <EndedBy ended={ended} /> <Link to={{ ...listed, status: 'discarded' }}>See what was discarded</Link>
         </Notice>
       )}
       {waitsFor === 'queue' && (
         <Notice tone="warn">
-          <strong>The rest waits for the queue, which is off.</strong> No message is at fault. Once it is turned on, they
-          are {ended ? 'discarded' : 'played in order'}. <Link to={{ app }}>See the queue</Link>
+          <strong>The rest waits for the queue, which is off.</strong> No message is at fault. Once it is turned on,
+          they are {ended ? 'discarded' : 'played in order'}. <Link to={{ app }}>See the queue</Link>
         </Notice>
       )}
       {waitsFor === 'player' && (
-        <Notice tone="plain">No message is at fault. The rest are being {ended ? 'discarded' : 'played in order'}.</Notice>
+        <Notice tone="plain">
+          No message is at fault. The rest are being {ended ? 'discarded' : 'played in order'}.
+        </Notice>
       )}
       <Facts
         of={{
@@ -97,13 +97,18 @@ function Details({ app, conversation }: { app: string; conversation: Conversatio
             </Card>
           )}
           {parked.length > 0 && (
-            <Card title={holder ? 'Parked behind it' : 'Waiting'} tools={<span class="muted">In order, with no attempt counted</span>}>
+            <Card
+              title={holder ? 'Parked behind it' : 'Waiting'}
+              tools={<span class="muted">In order, with no attempt counted</span>}
+            >
               {parked.map((message, index) => (
                 <InLine key={message.id} app={app} message={message} position={index + (holder ? 2 : 1)} />
               ))}
               {length > messages.length && (
                 <p class="hint">
-                  <Link to={{ ...listed, status: 'parked', sort: 'oldest' }}>See all {figure(length - (holder ? 1 : 0))}</Link>
+                  <Link to={{ ...listed, status: 'parked', sort: 'oldest' }}>
+                    See all {figure(length - (holder ? 1 : 0))}
+                  </Link>
                 </p>
               )}
             </Card>
@@ -121,7 +126,12 @@ function Details({ app, conversation }: { app: string; conversation: Conversatio
   );
 }
 
-function InLine({ app, message, position, children }: Parent & { app: string; message: MessageDetail; position: number }) {
+function InLine({
+  app,
+  message,
+  position,
+  children,
+}: Parent & { app: string; message: MessageDetail; position: number }) {
   const { id, status, error, body } = message;
   return (
     <div class="backlog-entry" data-row>
@@ -131,9 +141,7 @@ function InLine({ app, message, position, children }: Parent & { app: string; me
           {id}
         </Link>{' '}
         <Badge status={status} />
-        <small class={error ? undefined : 'mono'}>
-          {error ? describeError(error) : body?.slice(0, 200)}
-        </small>
+        <small class={error ? undefined : 'mono'}>{error ? describeError(error) : body?.slice(0, 200)}</small>
         {children}
       </div>
     </div>

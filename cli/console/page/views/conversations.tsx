@@ -106,7 +106,9 @@ function Row({ route, conversation, isOff }: { route: AppRoute; conversation: Co
         <Link class="mono" to={{ app: route.app, handle }}>
           {handle}
         </Link>
-        {ended && isEndedList && <small title={ended.error?.description}>{ended.error?.description ?? 'With no error.'}</small>}
+        {ended && isEndedList && (
+          <small title={ended.error?.description}>{ended.error?.description ?? 'With no error.'}</small>
+        )}
         {ended && !isEndedList && (
           <small>
             <Badge status="ended" /> by {ended.by}. The rest of its messages{' '}

@@ -26,7 +26,7 @@ export function Message({ application, id }: { application: string; id: string }
       >
         {open && (
           <CommandButtons application={application} selection={{ id, revision: message.revision }} variant="primary">
-<EditButton application={application} id={id} />
+            <EditButton application={application} id={id} />
           </CommandButtons>
         )}
       </Heading>

@@ -1,16 +1,16 @@
+import { describeError } from '../../../../shared/operator/browser.ts';
 import type { ListedMessage, Seen } from '../../../../shared/operator/index.ts';
 import { CommandButtons } from '../parts/command-buttons.tsx';
 import { Total } from '../parts/counts.tsx';
 import { Link } from '../parts/link.tsx';
 import { NoFailures } from '../parts/no-failures.tsx';
 import { EmptiedPage, Pager } from '../parts/pager.tsx';
-import { stored } from '../stored.ts';
-import { describeError } from '../../../../shared/operator/browser.ts';
 import { ReadAt, ReadingBodies } from '../parts/search.tsx';
 import { Ago, Badge, Button } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { useMayCommand, useQuery } from '../queries.ts';
 import { type AppRoute, filterOf, readsBodies, repeatOf } from '../route.ts';
+import { stored } from '../stored.ts';
 import { figure, KINDS } from '../words.ts';
 
 export function Messages({ route }: { route: AppRoute }) {
@@ -32,10 +32,14 @@ export function Messages({ route }: { route: AppRoute }) {
   const all = status === undefined && queue === undefined ? 'all dead' : 'all';
 
   return (
-    <Loaded query={query} doing={readsBodies(route) ? <ReadingBodies application={route.app} filter={route} /> : 'Finding the messages'}>
+    <Loaded
+      query={query}
+      doing={readsBodies(route) ? <ReadingBodies application={route.app} filter={route} /> : 'Finding the messages'}
+    >
       {(page) => {
         const { entries } = page;
-        if (entries.length === 0) return cursor ? <EmptiedPage route={route} /> : <NoFailures route={route} stale={query.stale} />;
+        if (entries.length === 0)
+          return cursor ? <EmptiedPage route={route} /> : <NoFailures route={route} stale={query.stale} />;
         return (
           <>
             {selectable && selected.length > 0 && (
@@ -75,7 +79,17 @@ export function Messages({ route }: { route: AppRoute }) {
                     </th>
                   )}
                   <th class="main">Message</th>
-                  {status === 'discarded' ? <><th>Discarded by</th><th>Discarded</th></> : <><th>Status</th><th>Attempts</th></>}
+                  {status === 'discarded' ? (
+                    <>
+                      <th>Discarded by</th>
+                      <th>Discarded</th>
+                    </>
+                  ) : (
+                    <>
+                      <th>Status</th>
+                      <th>Attempts</th>
+                    </>
+                  )}
                   <th aria-sort={sort ? 'ascending' : 'descending'}>
                     <Link to={{ ...route, cursor: undefined, sort: sort ? undefined : 'oldest' }}>
                       Sent {sort ? '↑' : '↓'}
@@ -102,7 +116,9 @@ export function Messages({ route }: { route: AppRoute }) {
                 ))}
               </tbody>
             </table>
-            <Pager route={route} page={page} total={<Total route={route} />}>{readsBodies(route) && <ReadAt did="Searched" again="Search again" query={query} />}</Pager>
+            <Pager route={route} page={page} total={<Total route={route} />}>
+              {readsBodies(route) && <ReadAt did="Searched" again="Search again" query={query} />}
+            </Pager>
           </>
         );
       }}
@@ -131,10 +147,22 @@ function Cells({ route, message }: { route: AppRoute; message: ListedMessage }) 
         {discarded && <small class="reason">Reason: {discarded.reason}</small>}
         <small>{error ? describeError(error) : 'No attempt has failed.'}</small>
       </td>
-{route.status === 'discarded' ? <><td data-label="By">{discarded?.by}</td><td data-label="Discarded"><Ago at={discarded?.at ?? message.lastAt} /></td></> : <>      <td>
-        <Badge status={status} /> {kind ? KINDS[kind].name : queue}
-      </td>
-      <td data-label="Attempts">{attempts}</td></>}
+      {route.status === 'discarded' ? (
+        <>
+          <td data-label="By">{discarded?.by}</td>
+          <td data-label="Discarded">
+            <Ago at={discarded?.at ?? message.lastAt} />
+          </td>
+        </>
+      ) : (
+        <>
+          {' '}
+          <td>
+            <Badge status={status} /> {kind ? KINDS[kind].name : queue}
+          </td>
+          <td data-label="Attempts">{attempts}</td>
+        </>
+      )}
       <td data-label="Sent">
         <Ago at={sentAt} />
       </td>

@@ -1,11 +1,11 @@
+import type { Status, UnreadStatus } from '../../../../shared/operator/index.ts';
 import { healthOf } from '../parts/health.ts';
 import { Ladder } from '../parts/ladder.tsx';
 import { Link } from '../parts/link.tsx';
-import { Empty, Loaded } from '../parts/states.tsx';
-import { useQuery } from '../queries.ts';
-import type { Status, UnreadStatus } from '../../../../shared/operator/index.ts';
 import { Pattern } from '../parts/small.tsx';
+import { Empty, Loaded } from '../parts/states.tsx';
 import { Explained } from '../parts/trouble.tsx';
+import { useQuery } from '../queries.ts';
 import { figure } from '../words.ts';
 import { useApplications } from './sidebar.tsx';
 

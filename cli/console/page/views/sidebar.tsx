@@ -33,7 +33,13 @@ export function Sidebar({ app }: { app: string | undefined }) {
         <Link to={{}} aria-current={app === undefined}>
           All applications
         </Link>
-        {names.map((name, index) => name === app ? <CurrentEntry key={name} name={name} /> : <Entry key={name} name={name} read={statuses.value?.[index]} stale={statuses.stale} />)}
+        {names.map((name, index) =>
+          name === app ? (
+            <CurrentEntry key={name} name={name} />
+          ) : (
+            <Entry key={name} name={name} read={statuses.value?.[index]} stale={statuses.stale} />
+          ),
+        )}
       </nav>
       <footer>
         <Theme />
