@@ -18,7 +18,7 @@ function operatorWithDead(dead: number) {
   const { indexShards } = ports.settings;
   const entries = times(dead, (index) => {
     const [id, sentAt] = [`order-${index}-x`, ports.clock.now() - dead + index];
-    const error = { name: 'Error', message: `The ${SERVICES[index % 8]} answered ${500 + (index % 5)} for ${id}` };
+    const error = { name: 'Error', message: `The ${SERVICES[index % 8]} answered ${500 + (index % 4)} for ${id}` };
     const summary = { id, status: 'dead', rung: 4, attempts: 18, sentAt, lastAt: sentAt, kind: 'exhausted', error };
     return { sortKey: `${sortKeyAt(sentAt)} ${id}`, summary };
   });
