@@ -1,19 +1,14 @@
-import { Lazy, Stack, Token } from 'aws-cdk-lib';
+import { Lazy, Stack } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
-import type { CfnFunction, IEventSourceMapping, Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
+import type { IEventSourceMapping, Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import { StringParameter } from 'aws-cdk-lib/aws-ssm';
 import type { Construct } from 'constructs';
 import { DEPLOYMENT_VARIABLE, type Deployment, encodeDeployment, parameterName } from '../shared/aws/deployment.ts';
 import { type Settings, timeoutsWithin } from '../shared/core/model/settings.ts';
+import { checkEnvironmentSize } from './environment-size.ts';
 import type { Queues } from './queues.ts';
 import type { OwnSettings } from './settings.ts';
-
-/** Lambda's limit on all of a function's variables together. A standard parameter's is the same. */
-const MAX_ENVIRONMENT_BYTES = 4096;
-
-/** Stands for a value that only CloudFormation knows. A queue's URL has 50 characters before its name. */
-const TYPICAL_VALUE = 'x'.repeat(60);
 
 interface Parts {
   readonly settings: OwnSettings;
@@ -69,26 +64,5 @@ const lazyJson = (scope: Construct, describe: () => Deployment) =>
 
 function tell(fn: LambdaFunction, describe: () => Deployment): void {
   fn.addEnvironment(DEPLOYMENT_VARIABLE, lazyJson(fn, describe));
-  fn.node.addValidation({
-    validate() {
-      const bytes = estimateEnvironment(fn, describe());
-      if (bytes <= MAX_ENVIRONMENT_BYTES) return [];
-      return [
-        `The environment would take about ${bytes} bytes, and Lambda allows ${MAX_ENVIRONMENT_BYTES}. ` +
-          'Move large variables to Parameter Store, or connect fewer applications.',
-      ];
-    },
-  });
-}
-
-function estimateEnvironment(fn: LambdaFunction, deployment: Deployment): number {
-  const { environment } = fn.node.defaultChild as CfnFunction;
-  const { variables }: { variables: Record<string, unknown> } = Stack.of(fn).resolve(environment);
-  const own = JSON.stringify(encodeDeployment(deployment), (_key, value: unknown) =>
-    Token.isUnresolved(value) ? TYPICAL_VALUE : value,
-  );
-  const entries = Object.entries({ ...variables, [DEPLOYMENT_VARIABLE]: own });
-  return Buffer.byteLength(
-    entries.map(([name, value]) => name + (typeof value === 'string' ? value : TYPICAL_VALUE)).join(''),
-  );
+  checkEnvironmentSize(fn, describe);
 }

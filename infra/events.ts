@@ -24,3 +24,6 @@ export function subscribe(
   rule.addTarget(target);
   return rule;
 }
+
+/** The name of the bus that an application makes when it is given none. */
+export const busName = (application: string): string => `sqs-antidote-${application}`;

@@ -1,26 +1,13 @@
 import { Duration, type RemovalPolicy } from 'aws-cdk-lib';
 import { type IRole, ManagedPolicy, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Runtime } from 'aws-cdk-lib/aws-lambda';
-import { type BundlingOptions, NodejsFunction, type NodejsFunctionProps } from 'aws-cdk-lib/aws-lambda-nodejs';
+import { NodejsFunction, type NodejsFunctionProps } from 'aws-cdk-lib/aws-lambda-nodejs';
 import { LogGroup, type RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { Construct } from 'constructs';
 import { SettingsError } from '../shared/core/model/errors.ts';
+import { bundlingOf } from './bundling.ts';
 import { acknowledge } from './nag.ts';
 import type { QueuedApplicationProps } from './props.ts';
-
-const BUNDLING: BundlingOptions = {
-  // The runtime's own copy of the SDK is slower to load, and changes without a deploy.
-  bundleAwsSDK: true,
-  // Only the SDK's ES modules can be tree-shaken.
-  mainFields: ['module', 'main'],
-  target: 'node20',
-  // Names stay, for stack traces and for errors that are named after their class. `minify` with `keepNames` would
-  // keep them too, but slows the making of every closure.
-  esbuildArgs: { '--minify-whitespace': true, '--minify-syntax': true },
-  // Node reads it only with --enable-source-maps, which adds about a third to a cold start.
-  sourceMap: true,
-  sourcesContent: false,
-};
 
 export interface FunctionSetup {
   readonly timeoutMs: number;
@@ -56,11 +43,7 @@ export function createFunction(
     timeout: Duration.millis(timeoutMs),
     role: props.role ?? createRole(scope, `${id}Role`, props.vpc !== undefined),
     logGroup,
-    bundling: {
-      ...BUNDLING,
-      ...props.bundling,
-      esbuildArgs: { ...BUNDLING.esbuildArgs, ...props.bundling?.esbuildArgs },
-    },
+    bundling: bundlingOf(props.bundling),
   });
   fn.logGroup.grantWrite(fn);
   if (!props.runtime)

@@ -2,5 +2,13 @@ export { SettingsError } from '../shared/core/model/errors.ts';
 export type { DetailType } from '../shared/core/model/events.ts';
 export type { MetricName } from '../shared/ports.ts';
 export type { Alarms } from './alarms.ts';
-export type { AlarmProps, HandlerProps, QueuedApplicationProps, RetryProps, SupervisorProps } from './props.ts';
+export type { IQueuedApplication } from './application-base.ts';
+export type {
+  AlarmProps,
+  HandlerProps,
+  QueuedApplicationAttributes,
+  QueuedApplicationProps,
+  RetryProps,
+  SupervisorProps,
+} from './props.ts';
 export { QueuedApplication } from './queued-application.ts';

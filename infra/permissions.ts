@@ -7,9 +7,10 @@ import type { IEventSourceMapping, IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
 import type { Bucket, CfnBucket } from 'aws-cdk-lib/aws-s3';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
-import { Construct } from 'constructs';
+import { Construct, type IConstruct } from 'constructs';
 import { PAYLOAD_PREFIX } from '../shared/aws/blobs.ts';
 import { OPERATOR_LOG_STREAM, PARAMETER_PATH, parameterName, TABLE } from '../shared/aws/deployment.ts';
+import type { Side } from './connections.ts';
 import { acknowledge } from './nag.ts';
 import { allQueues, type Queues } from './queues.ts';
 
@@ -90,9 +91,15 @@ export class Permissions {
     allow(supervisor, ['lambda:UpdateEventSourceMapping'], this.#mappingArns());
   }
 
-  sender(grantee: IGrantable): Grant {
+  inspector(grantee: IGrantable): Grant {
+    const { table, bucket, encryptionKey } = this.#resources;
     this.#discover(grantee);
-    return onQueue(this.#resources.queues.input, grantee, 'send');
+    this.#survey(grantee);
+    encryptionKey?.grant(grantee, 'kms:Decrypt');
+    onPayloads(bucket, grantee, ['s3:GetObject']);
+    return allow(grantee, ['dynamodb:BatchGetItem'], [table.tableArn])
+      .combine(this.#readBacklogs(grantee))
+      .combine(this.#readState(grantee));
   }
 
   recovery(grantee: IGrantable): Grant {
@@ -103,14 +110,18 @@ export class Permissions {
   }
 
   operator(grantee: IGrantable): Grant {
-    // The command and the console start by listing the applications.
-    allow(grantee, ['ssm:GetParametersByPath'], [this.#parameterArn(PARAMETER_PATH)]);
-    for (const queue of allQueues(this.#resources.queues)) onQueue(queue, grantee, 'measure');
+    this.#survey(grantee);
     return this.recovery(grantee).combine(this.#oversee(grantee));
   }
 
+  #survey(grantee: IGrantable): void {
+    // The command and the console start by listing the applications.
+    allow(grantee, ['ssm:GetParametersByPath'], [parameterArn(this.#resources.table, PARAMETER_PATH)]);
+    for (const queue of allQueues(this.#resources.queues)) onQueue(queue, grantee, 'measure');
+  }
+
   #discover(grantee: IGrantable): void {
-    allow(grantee, ['ssm:GetParameter'], [this.#parameterArn(parameterName(this.#resources.application))]);
+    allowDiscovery(this.#resources.table, this.#resources.application, grantee);
   }
 
   #logCommands(grantee: IGrantable): void {
@@ -125,10 +136,7 @@ export class Permissions {
   #store(grantee: IGrantable): Grant {
     const { table, bucket, encryptionKey } = this.#resources;
     useKey(encryptionKey, grantee);
-    allow(grantee, ['s3:GetObject', 's3:PutObject', 's3:DeleteObject'], [bucket.arnForObjects(PAYLOADS)]);
-    // Without it, S3 reports a missing payload as AccessDenied.
-    allow(grantee, ['s3:ListBucket'], [bucket.bucketArn]);
-    acknowledgePayloads(grantee, bucket);
+    onPayloads(bucket, grantee, ['s3:GetObject', 's3:PutObject', 's3:DeleteObject']);
     return allow(grantee, TABLE_ACTIONS, [table.tableArn]);
   }
 
@@ -144,6 +152,10 @@ export class Permissions {
     const { dead } = this.#resources.queues;
     onQueue(dead, grantee, 'consume');
     onQueue(dead, grantee, 'measure');
+    return this.#readState(grantee);
+  }
+
+  #readState(grantee: IGrantable): Grant {
     allow(grantee, ['lambda:GetEventSourceMapping'], this.#mappingArns());
     return this.#queryIndex(grantee, TABLE.statusIndex);
   }
@@ -161,14 +173,29 @@ export class Permissions {
     return `${this.#resources.table.tableArn}/index/${index.name}`;
   }
 
-  /** By name, since the parameter refers to the mappings, and they wait for the player's own policy. */
-  #parameterArn(name: string): string {
-    return Stack.of(this.#resources.table).formatArn({ service: 'ssm', resource: `parameter${name}` });
-  }
-
   #mappingArns(): string[] {
     return this.#resources.mappings.map((mapping) => mapping.eventSourceMappingArn);
   }
+}
+
+/** It needs only names, so it serves an imported application too. */
+export function allowSending(application: Side, grantee: IGrantable): Grant {
+  allowDiscovery(application, application.applicationName, grantee);
+  return onQueue(application.inputQueue, grantee, 'send');
+}
+
+const allowDiscovery = (scope: IConstruct, application: string, grantee: IGrantable) =>
+  allow(grantee, ['ssm:GetParameter'], [parameterArn(scope, parameterName(application))]);
+
+/** By name, since the parameter refers to the mappings, and they wait for the player's own policy. */
+const parameterArn = (scope: IConstruct, name: string) =>
+  Stack.of(scope).formatArn({ service: 'ssm', resource: `parameter${name}` });
+
+function onPayloads(bucket: Bucket, grantee: IGrantable, actions: string[]): void {
+  allow(grantee, actions, [bucket.arnForObjects(PAYLOADS)]);
+  // Without it, S3 reports a missing payload as AccessDenied.
+  allow(grantee, ['s3:ListBucket'], [bucket.bucketArn]);
+  acknowledgePayloads(grantee, bucket);
 }
 
 const allow = (grantee: IGrantable, actions: string[], resourceArns: string[]) =>

@@ -1,5 +1,6 @@
 import type { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import type { IAlarmAction } from 'aws-cdk-lib/aws-cloudwatch';
+import type { WarmThroughput } from 'aws-cdk-lib/aws-dynamodb';
 import type { IEventBus } from 'aws-cdk-lib/aws-events';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { NodejsFunctionProps } from 'aws-cdk-lib/aws-lambda-nodejs';
@@ -87,6 +88,12 @@ export interface QueuedApplicationProps {
    */
   readonly fifo?: boolean;
   /**
+   * Lets the FIFO input queue take messages that have no deduplication id, as an EventBridge rule sends them. SQS then
+   * drops such a message if its group had the same body in the last 5 minutes.
+   * @default false
+   */
+  readonly contentBasedDeduplication?: boolean;
+  /**
    * What a message that keeps failing does: climb the ladder, or turn the queue off at its fifth rollback.
    * @default 'retry'
    */
@@ -146,6 +153,12 @@ export interface QueuedApplicationProps {
    */
   readonly indexShards?: number;
   /**
+   * What the table and each of its indexes can take at once. Only failures write to the indexes, so healthy traffic
+   * does not warm them. AWS charges once for each increase, and it cannot be lowered.
+   * @default - 12,000 read units and 4,000 write units a second, growing with use
+   */
+  readonly warmThroughput?: WarmThroughput;
+  /**
    * The scheduled function that finishes work which no SQS redelivery will, such as a retry whose ticket was lost.
    * @default - runs every minute
    */
@@ -187,3 +200,9 @@ export interface QueuedApplicationProps {
    */
   readonly dashboard?: boolean;
 }
+
+/** Those props of an imported application that its name does not tell. Give the ones that it was deployed with. */
+export type QueuedApplicationAttributes = Pick<
+  QueuedApplicationProps,
+  'fifo' | 'inputQueue' | 'eventBus' | 'encryptionKey'
+>;

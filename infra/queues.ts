@@ -25,16 +25,20 @@ interface QueuesProps extends Safekeeping {
   readonly settings: OwnSettings;
   readonly visibilityMs: number;
   readonly inputQueue: IQueue | undefined;
+  readonly contentBasedDeduplication: boolean;
 }
 
 export const allQueues = ({ input, retry, dead }: Queues): IQueue[] => [input, ...retry.values(), dead];
+
+export const inputQueueName = (application: string, fifo: boolean): string =>
+  queueName(application, 'input') + (fifo ? '.fifo' : '');
 
 export function createQueues(scope: Construct, props: QueuesProps): Queues {
   const { settings, visibilityMs, encryptionKey, removalPolicy } = props;
 
   const create = (id: string, rungOrDead: RungOrDead, own: QueueProps = {}) => {
     const queue = new Queue(scope, id, {
-      queueName: queueName(settings.application, rungOrDead) + (own.fifo ? '.fifo' : ''),
+      queueName: queueName(settings.application, rungOrDead),
       retentionPeriod: Duration.millis(SQS.maxRetentionMs),
       encryption: encryptionKey ? QueueEncryption.KMS : QueueEncryption.SQS_MANAGED,
       encryptionMasterKey: encryptionKey,
@@ -48,7 +52,12 @@ export function createQueues(scope: Construct, props: QueuesProps): Queues {
 
   const input =
     props.inputQueue ??
-    create('InputQueue', 'input', { visibilityTimeout: Duration.millis(visibilityMs), ...(settings.fifo && FIFO) });
+    create('InputQueue', 'input', {
+      queueName: inputQueueName(settings.application, settings.fifo),
+      visibilityTimeout: Duration.millis(visibilityMs),
+      ...(settings.fifo && FIFO),
+      ...(props.contentBasedDeduplication && { contentBasedDeduplication: true }),
+    });
 
   const retry = settings.ladder.retryQueues.map(({ queue, delayMs }) => {
     const queueDelayMs = Math.min(Math.ceil(delayMs / SECOND) * SECOND, SQS.maxDelayMs);
@@ -65,7 +74,7 @@ export function createQueues(scope: Construct, props: QueuesProps): Queues {
   return { input, retry: new Map(retry), dead: create('DeadQueue', 'dead') };
 }
 
-/** High-throughput mode. Deduplication by content stays off, as it would drop a second, identical request. */
+/** High-throughput mode. Deduplication by content is off by default, as it would drop a second, identical request. */
 const FIFO: QueueProps = {
   fifo: true,
   deduplicationScope: DeduplicationScope.MESSAGE_GROUP,

@@ -15,7 +15,7 @@ export type OwnSettings = Omit<Settings, 'connections'>;
 export function settingsOf(props: QueuedApplicationProps, timeouts: Timeouts): OwnSettings {
   const { retry = {}, retention, supervisor } = props;
   return {
-    application: applicationName(props.applicationName),
+    application: checkedName(props.applicationName),
     fifo: props.fifo ?? DEFAULTS.fifo,
     poisonMessages: poisonMessages(props.poisonMessages ?? DEFAULTS.poisonMessages),
     ladder: buildLadder({
@@ -34,7 +34,7 @@ export function settingsOf(props: QueuedApplicationProps, timeouts: Timeouts): O
   };
 }
 
-function applicationName(name: string): string {
+export function checkedName(name: string): string {
   if (Token.isUnresolved(name)) throw new SettingsError('applicationName is not known until deploy. Use a literal.');
   if (typeof name === 'string' && /^[\w-]+$/.test(name) && name.length <= MAX_NAME_LENGTH) return name;
   throw new SettingsError(

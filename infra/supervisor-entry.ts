@@ -1,14 +1,12 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import type { NodejsFunctionProps } from 'aws-cdk-lib/aws-lambda-nodejs';
+import { PACKAGE_CODE, RUNS_FROM_SOURCE } from './package-code.ts';
 
-// The CommonJS build has a path here, and the others a URL.
-const HERE = import.meta.url.startsWith('file:') ? fileURLToPath(import.meta.url) : import.meta.url;
 const HANDLER = 'functions/supervisor/handler';
 
 /** The one place that knows where the supervisor's code lies. Once built it is always the ES module, which bundles smaller. */
-export const SUPERVISOR_ENTRY = join(HERE, '../..', HANDLER + (HERE.endsWith('.ts') ? '.ts' : '.js'));
+export const SUPERVISOR_ENTRY = join(PACKAGE_CODE, HANDLER + (RUNS_FROM_SOURCE ? '.ts' : '.js'));
 
 const LOCK_FILES = ['package-lock.json', 'pnpm-lock.yaml', 'yarn.lock', 'bun.lock', 'bun.lockb'];
 
