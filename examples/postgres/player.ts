@@ -1,6 +1,6 @@
 import { Pool } from 'pg';
 import { createPlayer, defineComponent, NonRetryableError } from 'sqs-antidote';
-import { once } from './inbox.ts';
+import { once } from 'sqs-antidote/postgres';
 
 // It reads PGHOST and the like. Make `max` the construct's `handlersPerInvocation`.
 const pool = new Pool({ max: 2 });

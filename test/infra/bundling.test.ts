@@ -1,8 +1,11 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { Stack } from 'aws-cdk-lib';
+import { OutputFormat } from 'aws-cdk-lib/aws-lambda-nodejs';
 import { expect, test } from 'vitest';
 import { example } from '../../examples/common.ts';
+import { createFunction } from '../../infra/functions.ts';
 import { application, newApp } from './synth.ts';
 
 test('the player and the supervisor are bundled with the SDK as ES modules, and without the CDK', () => {
@@ -17,4 +20,44 @@ test('the player and the supervisor are bundled with the SDK as ES modules, and 
     expect(sources).toContainEqual(expect.stringContaining('@aws-sdk/client-dynamodb/dist-es/'));
     expect(sources).not.toContainEqual(expect.stringMatching(/aws-cdk-lib|node_modules\/constructs/));
   }
+});
+
+function bundlePlayer(bundling?) {
+  const app = newApp({ 'aws:cdk:bundling-stacks': ['**'] });
+  const props = { entry: example('bank/player.ts'), bundling };
+  const fn = createFunction(new Stack(app, 'Test'), 'Player', props, { timeoutMs: 1000 });
+  return (file) => join(app.outdir, fn.node.findChild('Code').assetPath, file);
+}
+
+const clientsIn = (map) => new Set(readFileSync(map, 'utf8').match(/(?<=@aws-sdk\/client-)[\w-]+(?=\/dist-es)/g));
+
+test("every client but DynamoDB's is in a second file, which has all that the bundle asks of it", () => {
+  const pathOf = bundlePlayer();
+  expect([...clientsIn(pathOf('index.js.map'))]).toEqual(['dynamodb']);
+  const sdk = createRequire(import.meta.url)(pathOf('sdk.cjs'));
+  const code = readFileSync(pathOf('index.js'), 'utf8');
+  const asked = [...code.matchAll(/require\("\.\/sdk\.cjs"\)\["([\w-]+)"\]/g)].map(([, name]) => name);
+  expect(new Set(asked)).toEqual(new Set(Object.keys(sdk)));
+  expect(code).not.toMatch(/import\("\./);
+  expect(sdk.sqs().SQSClient).toBeTypeOf('function');
+});
+
+test("the user's own hooks and options apply to a split bundle", () => {
+  const commandHooks = {
+    beforeBundling: (_, output) => [`touch "${output}/before"`],
+    beforeInstall: () => [],
+    afterBundling: (_, output) => [`cp "${output}/sdk.cjs" "${output}/after"`],
+  };
+  const pathOf = bundlePlayer({ commandHooks, minify: true, banner: '/* mine */', sourceMap: false });
+  expect(readdirSync(pathOf('')).sort()).toEqual(['after', 'before', 'index.js', 'sdk.cjs']);
+  expect(readFileSync(pathOf('index.js'), 'utf8')).toMatch(/^\/\* mine/);
+});
+
+test.each([
+  [{ format: OutputFormat.ESM }, 'index.mjs', true],
+  [{ externalModules: ['@aws-sdk/*'] }, 'index.js', false],
+  [{ bundleAwsSDK: false }, 'index.js', false],
+])('with %j there is one file', (bundling, file, hasClients) => {
+  const pathOf = bundlePlayer(bundling);
+  expect([existsSync(pathOf('sdk.cjs')), clientsIn(pathOf(`${file}.map`)).has('sqs')]).toEqual([false, hasClients]);
 });

@@ -105,11 +105,11 @@ describe('timeouts', () => {
 });
 
 describe('the functions', () => {
-  test('run on Node 24, and only the player may loop', () => {
+  test('run on Node 24, and those that play messages may loop', () => {
     const functions = resourcesOf(application({ exceptionClass: { entry } }), 'AWS::Lambda::Function');
     expect(functions.map((fn) => [fn.Runtime, fn.RecursiveLoop])).toEqual([
       ['nodejs24.x', 'Allow'],
-      ['nodejs24.x', undefined],
+      ['nodejs24.x', 'Allow'],
       ['nodejs24.x', undefined],
     ]);
   });

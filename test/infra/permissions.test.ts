@@ -84,6 +84,19 @@ describe('exactly what each may do', () => {
 
   test.each([
     ['grantSend', { ...DISCOVERY, 'sqs:SendMessage': [INPUT] }],
+    [
+      'grantInspect',
+      {
+        ...DISCOVERY,
+        'ssm:GetParametersByPath': [arn('ssm', 'parameter/sqs-antidote')],
+        'dynamodb:BatchGetItem': [TABLE],
+        'dynamodb:Query': [TABLE, `${TABLE}/index/shelf`],
+        's3:GetObject': [PAYLOADS],
+        's3:ListBucket': ['<BankBucket.Arn>'],
+        'sqs:GetQueueAttributes': [DEAD, INPUT, RETRY],
+        'lambda:GetEventSourceMapping': MAPPINGS,
+      },
+    ],
     ['grantRecover', { ...DISCOVERY, ...STORE, ...LINES, ...EFFECTS, ...COMMAND_LOG }],
     [
       'grantOperate',
@@ -123,6 +136,7 @@ describe('grants', () => {
     const bank = smallBank();
     bank.grantSend(bank);
     bank.grantRecover(bank);
+    expect(() => bank.grantInspect(bank)).toThrow('Use grantRecover');
     expect(() => bank.grantOperate(bank.player)).toThrow('Use grantRecover');
     expect(permissionsOf(bank.player.role)).toMatchObject(DISCOVERY);
   });

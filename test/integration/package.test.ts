@@ -5,12 +5,14 @@ import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { App, Stack } from 'aws-cdk-lib';
+import { Template } from 'aws-cdk-lib/assertions';
 import { QueuedApplication } from 'sqs-antidote/cdk';
 import ts from 'typescript';
 import { afterAll, describe, inject, test, vi } from 'vitest';
 import { makeScratch, stopAll } from '../../infra/local/processes.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { bundlesIn, eagerClientsOf } from '../package/bundles.ts';
+import { deadLinksIn } from '../package/links.ts';
 import { commonJsProject, esmProject, lendCdk, link, pack, snapshot, tool, USER_CODE } from '../package/projects.ts';
 import { run, start } from '../package/run.ts';
 import { probe } from './probe.ts';
@@ -38,7 +40,9 @@ const commonJs = step(async () => commonJsProject(join(home, 'cjs/shop'), await 
 const producerOnly = step(async () => {
   const project = await esmProject(join(home, 'esm/shop'), await repository());
   const packages = await readdir(join(project, 'node_modules'));
-  const entries = ['', '/client', '/events', '/operator', '/testing'].map((path) => `import 'sqs-antidote${path}';`);
+  const entries = ['', '/client', '/events', '/operator', '/postgres', '/testing'].map(
+    (path) => `import 'sqs-antidote${path}';`,
+  );
   const loading = await run(project, 'node', '--input-type=module', '--eval', entries.join('')).catch(String);
   return { project, packages, loading };
 });
@@ -85,6 +89,23 @@ describe.concurrent.each([
     ]);
   });
 
+  test('a second CDK app imports it, under the names that it was deployed with', async ({ expect }) => {
+    const project = await deployed();
+    const settings = ['CDK_OUTDIR=billing.out', `CDK_CONTEXT_JSON=${JSON.stringify({ name })}`];
+    await run(project, 'env', ...settings, 'node', '--import', 'tsx', 'bin/billing.ts');
+    const shop = Template.fromString(await readFile(join(project, `cdk.out/${name}.template.json`), 'utf8'));
+    const billing = Template.fromString(await readFile(join(project, 'billing.out/Billing.template.json'), 'utf8'));
+    const first = (template, type) => Object.values(template.findResources(type))[0].Properties;
+
+    billing.hasResourceProperties('AWS::Events::Rule', {
+      EventBusName: first(shop, 'AWS::Events::EventBus').Name,
+      EventPattern: { 'detail-type': ['Message Dead Lettered'], detail: { application: [name] } },
+    });
+    const policies = JSON.stringify(billing.findResources('AWS::IAM::Policy'));
+    expect(policies).toContain(`:${first(shop, 'AWS::SQS::Queue').QueueName}"`);
+    expect(policies).toContain(`:parameter${first(shop, 'AWS::SSM::Parameter').Name}"`);
+  });
+
   test('its command answers', async ({ expect }) => {
     expect(await run(await played(), COMMAND, 'show', name, 'dies')).toContain('There is no tea.');
   });
@@ -129,6 +150,10 @@ describe.concurrent('the package', () => {
     expect(await run(await esm(), tool('tsc'))).toBe('');
   });
 
+  test('has no dead link in its docs', async ({ expect }) => {
+    expect(deadLinksIn(join(await commonJs(), 'node_modules/sqs-antidote'))).toEqual([]);
+  });
+
   test('works in Jest', async ({ expect }) => {
     expect(await run(await commonJs(), 'node_modules/.bin/jest', '--testTimeout=120000')).toMatch(
       /Tests: +3 passed, 3 total/,
@@ -149,7 +174,7 @@ describe.concurrent('the package', () => {
       const bare = importedFiles.map(({ fileName }) => fileName).filter((path) => path[0] !== '.' && !isBuiltin(path));
       for (const path of bare) imported.add(/^(@[^/]+\/)?[^/]+/.exec(path)[0]);
     }
-    const declared = [...Object.keys(manifest.dependencies), 'aws-cdk-lib', 'constructs'];
+    const declared = [...Object.keys(manifest.dependencies), 'aws-cdk-lib', 'constructs', 'pg'];
     expect([...imported].sort()).toEqual(declared.sort());
   });
 

@@ -11,7 +11,7 @@ import { playBatch } from '../../../shared/player/player.ts';
 import { supervise } from '../../../shared/supervisor/supervisor.ts';
 import { wiretap } from './wiretap.ts';
 
-export const PRINCIPALS = ['player', 'exceptionClass', 'supervisor', 'client', 'recovery', 'operator'];
+export const PRINCIPALS = ['player', 'exceptionClass', 'supervisor', 'client', 'recovery', 'inspector', 'operator'];
 
 /** Enough to put a payload in S3. */
 export const LARGE = 'x'.repeat(40_000);
@@ -59,6 +59,7 @@ export async function assembleCast() {
     verbsUsed,
     client: createClient({ application, ...taps.client.config }),
     recovery: createOperator({ application, ...taps.recovery.config }),
+    inspector: createOperator({ application, ...taps.inspector.config }),
     operator: new Proxy(operator, { get: (target, verb: string) => verbsUsed.add(verb) && target[verb] }),
     observer: createOperator({ application }),
 

@@ -77,15 +77,25 @@ export async function walkEveryPath(cast): Promise<void> {
     for (const handle of await strand(name)) await verbs.endConversation(handle);
   }
 
+  async function queries(principal) {
+    const verbs = cast[principal];
+    expect(await listApplications(cast.taps[principal].config)).toContain('Audited');
+    await verbs.status();
+    await verbs.list();
+    await verbs.groups();
+    await verbs.listConversations();
+    await verbs.preview({ all: true });
+    for await (const _ of verbs.watch({ since: 0 })) break;
+    await verbs.list({ body: 'padding' });
+    await verbs.show('edited-large');
+    await verbs.showConversation('edited-large');
+    for await (const _ of verbs.export({ ids: ['edited-large'] })) break;
+  }
+
   async function operatorVerbs() {
     await kill('edited-large', 'replayed', 'moved', 'erased-large', 'resent', 'purged');
-    expect(await listApplications(cast.taps.operator.config)).toContain('Audited');
-    await operator.status();
-    await operator.list();
-    await operator.groups();
-    await operator.listConversations();
-    await operator.preview({ all: true });
-    for await (const _ of operator.watch({ since: 0 })) break;
+    await queries('inspector');
+    await queries('operator');
     const exported = [];
     for await (const message of operator.export({ ids: ['resent', 'edited-large'] })) exported.push(message);
     await operator.edit('edited-large', { body: JSON.stringify({ padding: LARGE }) });

@@ -51,11 +51,12 @@ export class AuditedStack extends Stack {
     this.gone = Queue.fromQueueArn(this, 'Gone', gone);
     application.allowSendTo(this.gone);
 
-    const [client, recovery, operator] = ['Client', 'Recovery', 'Operator'].map(
+    const [client, recovery, inspector, operator] = ['Client', 'Recovery', 'Inspector', 'Operator'].map(
       (name) => new Role(this, name, { assumedBy: new ServicePrincipal('lambda.amazonaws.com') }),
     );
     application.grantSend(client);
     application.grantRecover(recovery);
+    application.grantInspect(inspector);
     application.grantOperate(operator);
     // What the docs tell a user to add for `import`.
     this.oldDeadLetters = new Queue(this, 'OldDeadLetters', { queueName: 'AuditedOld' });
@@ -69,6 +70,7 @@ export class AuditedStack extends Stack {
       supervisor: supervisor.role,
       client,
       recovery,
+      inspector,
       operator,
     };
   }

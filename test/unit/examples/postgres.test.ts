@@ -2,14 +2,14 @@ import { readFileSync } from 'node:fs';
 import { PGlite } from '@electric-sql/pglite';
 import { Pool } from 'pg';
 import { recorder } from 'sqs-antidote';
+import { INBOX_SCHEMA, once } from 'sqs-antidote/postgres';
 import { testApplication } from 'sqs-antidote/testing';
 import { afterAll, beforeEach, expect, test, vi } from 'vitest';
 import { example } from '../../../examples/common.ts';
-import { once } from '../../../examples/postgres/inbox.ts';
 import { handler } from '../../../examples/postgres/player.ts';
 
 const postgres = await PGlite.create();
-await postgres.exec(readFileSync(example('postgres/schema.sql'), 'utf8'));
+await postgres.exec(INBOX_SCHEMA + readFileSync(example('postgres/schema.sql'), 'utf8'));
 afterAll(() => postgres.close());
 
 /** Called after each statement has run, and before its answer is given. */
@@ -30,6 +30,8 @@ vi.spyOn(Pool.prototype, 'connect').mockImplementation(async () => {
       afterStatement?.(sql);
       return { rows, rowCount: affectedRows };
     },
+    on() {},
+    off() {},
     release: (close) => done(close && postgres.exec('ROLLBACK')),
   };
 });
