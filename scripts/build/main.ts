@@ -3,6 +3,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { bundleCommand } from '../../cli/build/bundle.ts';
 import { writePage } from '../../cli/console/bundle.ts';
+import { SPLIT_SCRIPT } from '../../infra/bundling.ts';
 import { writeDeclarations } from './declarations.ts';
 import { DIST, ENTRY_POINTS, SUPERVISOR } from './layout.ts';
 import { writeLicenses } from './licenses.ts';
@@ -12,7 +13,7 @@ await rm(DIST, { recursive: true, force: true });
 const [page, commonJs] = await Promise.all([
   writePage(),
   writeCommonJs(ENTRY_POINTS),
-  writeEsModules([...ENTRY_POINTS, SUPERVISOR]),
+  writeEsModules([...ENTRY_POINTS, SUPERVISOR, SPLIT_SCRIPT]),
   bundleCommand(join(DIST, 'cli')),
 ]);
 writeLicenses(page, commonJs);

@@ -174,7 +174,7 @@ describe.concurrent('the package', () => {
       const bare = importedFiles.map(({ fileName }) => fileName).filter((path) => path[0] !== '.' && !isBuiltin(path));
       for (const path of bare) imported.add(/^(@[^/]+\/)?[^/]+/.exec(path)[0]);
     }
-    const declared = [...Object.keys(manifest.dependencies), 'aws-cdk-lib', 'constructs', 'pg'];
+    const declared = [...Object.keys(manifest.dependencies), 'aws-cdk-lib', 'constructs', 'esbuild', 'pg'];
     expect([...imported].sort()).toEqual(declared.sort());
   });
 
