@@ -117,7 +117,8 @@ export class Permissions {
   #survey(grantee: IGrantable): void {
     // The command and the console start by listing the applications.
     allow(grantee, ['ssm:GetParametersByPath'], [parameterArn(this.#resources.table, PARAMETER_PATH)]);
-    for (const queue of allQueues(this.#resources.queues)) onQueue(queue, grantee, 'measure');
+    const { input, retry } = this.#resources.queues;
+    for (const queue of [input, ...retry.values()]) onQueue(queue, grantee, 'measure');
   }
 
   #discover(grantee: IGrantable): void {

@@ -129,7 +129,7 @@ describe('alarms', () => {
 
   test('a wait of days does not make an alarm look back further than CloudWatch allows', () => {
     const { alarms } = application({ alarms: { maxWait: Duration.days(7) } });
-    expect(alarms && propertiesOf(alarms.playerCrashing).EvaluationPeriods).toBe(86_400 / 720);
+    expect(alarms && propertiesOf(alarms.playerCrashing).EvaluationPeriods).toBe(86_400 / 240);
   });
 
   test('a slower supervisor gets longer periods', () => {

@@ -93,7 +93,7 @@ describe('exactly what each may do', () => {
         'dynamodb:Query': [TABLE, `${TABLE}/index/shelf`],
         's3:GetObject': [PAYLOADS],
         's3:ListBucket': ['<BankBucket.Arn>'],
-        'sqs:GetQueueAttributes': [DEAD, INPUT, RETRY],
+        'sqs:GetQueueAttributes': [INPUT, RETRY],
         'lambda:GetEventSourceMapping': MAPPINGS,
       },
     ],

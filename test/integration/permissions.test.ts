@@ -27,8 +27,8 @@ const EXCUSED = {
   player: /^sqs:(ReceiveMessage|DeleteMessage|GetQueueAttributes) <App(Input|Retry)Queue/,
   supervisor: CHECKS,
   recovery: CHECKS,
-  // Recovery code has run first, and made the stream.
-  operator: /^logs:CreateLogStream /,
+  // Recovery code has run first, and made the stream. The inspector has read the mappings, which a process caches.
+  operator: /^(logs:CreateLogStream|lambda:GetEventSourceMapping) /,
 };
 
 test.each(PRINCIPALS)('%s may make every call that it makes, and no other', (principal) => {

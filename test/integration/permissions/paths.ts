@@ -99,7 +99,12 @@ export async function walkEveryPath(cast): Promise<void> {
     const exported = [];
     for await (const message of operator.export({ ids: ['resent', 'edited-large'] })) exported.push(message);
     await operator.edit('edited-large', { body: JSON.stringify({ padding: LARGE }) });
-    await operator.replay('replayed');
+    const { taken } = await operator.replay('replayed');
+    for (const verbs of [cast.inspector, operator]) {
+      await verbs.outcomes(taken);
+      await verbs.follow(taken, { signal: AbortSignal.timeout(1) });
+    }
+    await operator.command({ verb: 'enableQueue' });
     await operator.move('moved', { to: 0 });
     await operator.discard('erased-large', { reason: 'Test', erase: true });
     await operator.send([...exported, { body: '{}', conversation: 'new' }]);
