@@ -9,6 +9,7 @@ export type { RetryAfter } from './shared/core/model/errors.ts';
 export { InvalidInputError, NonRetryableError, RetryAfterError, UnplayableError } from './shared/core/model/errors.ts';
 export type { ConversationError, FailureKind } from './shared/core/model/events.ts';
 export type { Reason } from './shared/core/model/reason.ts';
+export type { ErrorClass } from './shared/core/retry/classify.ts';
 export type { Write } from './shared/core/table/writes.ts';
 export { type Component, defineComponent } from './shared/player/api/component.ts';
 export {

@@ -16,6 +16,7 @@ const STATISTICS: Record<MetricName, string> = {
   OldestReturnedSeconds: Stats.MAXIMUM,
   OldestWaitSeconds: Stats.MAXIMUM,
   PlayerCannotStart: Stats.MAXIMUM,
+  OpenCircuits: Stats.MAXIMUM,
   QueueDisabled: Stats.MAXIMUM,
   StuckOutboxes: Stats.MAXIMUM,
 };

@@ -92,7 +92,7 @@ export interface Queues {
   /** Makes deliveries visible again, now or after a wait, as far as it can. */
   reveal(queue: Queue, deliveries: readonly Delivery[], afterMs?: number): Promise<void>;
   /** SQS's estimate. */
-  depth(queue: Queue): Promise<{ visible: number; delayed: number; inFlight: number }>;
+  depth(queue: Queue): Promise<{ visible: number; delayed: number; inFlight: number; retentionMs?: number }>;
 }
 
 export interface Bus {
@@ -186,6 +186,7 @@ export type MetricName =
   | 'OldestReturnedSeconds'
   | 'OldestWaitSeconds'
   | 'PlayerCannotStart'
+  | 'OpenCircuits'
   | 'QueueDisabled'
   | 'StuckOutboxes';
 

@@ -85,6 +85,8 @@ export function describeEntry(application: string, entry: HistoryEntry): string 
       const source = entry.from === 'discarded' ? 'the discarded' : name(entry.from);
       return `moved from ${source} to ${name(entry.to)}${entry.by ? ` by ${entry.by}` : ''}`;
     }
+    case 'deferred':
+      return `asked to wait, with no attempt counted: ${errorText(entry.error)}`;
     case 'edited':
       return `edited by ${entry.by}`;
     case 'hook-failed':

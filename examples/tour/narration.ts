@@ -44,6 +44,10 @@ export function describe(event: AntidoteEvent): string {
     }
     case 'Queue Disabled':
       return coloured('red', `queue turned off: ${event.detail.reason}`);
+    case 'Circuit Opened':
+      return coloured('red', `circuit ${event.detail.circuit} opens: ${event.detail.reason}`);
+    case 'Circuit Closed':
+      return coloured('green', `circuit ${event.detail.circuit} closes: ${event.detail.reason}`);
     case 'Queue Enabled':
       return coloured('green', `queue turned on by ${event.detail.by}`);
   }

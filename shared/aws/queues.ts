@@ -95,6 +95,7 @@ export function sqsQueues(urls: Partial<Deployment['queues']> = {}, config: AwsC
         visible: Number(Attributes.ApproximateNumberOfMessages ?? 0),
         delayed: Number(Attributes.ApproximateNumberOfMessagesDelayed ?? 0),
         inFlight: Number(Attributes.ApproximateNumberOfMessagesNotVisible ?? 0),
+        retentionMs: Number(Attributes.MessageRetentionPeriod) * SECOND || undefined,
       };
     },
   };

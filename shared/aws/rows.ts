@@ -2,7 +2,8 @@ import type { AttributeValue } from '@aws-sdk/client-dynamodb';
 import { UnknownFormatError } from '../core/model/errors.ts';
 import type { Item } from '../core/model/items.ts';
 import { SECOND } from '../core/model/settings.ts';
-import { decodeItem, decodeSummary, encodeSummary, FORMAT_VERSION } from '../core/table/format.ts';
+import { compress, decompress } from '../core/table/compression.ts';
+import { decodeItem, decodeSummary, encodeSummary, FORMATS } from '../core/table/format.ts';
 import type { Key } from '../core/table/keys.ts';
 import type { Row } from '../core/table/rows.ts';
 import type { IndexedStatus, StatusEntry } from '../core/table/status-index.ts';
@@ -10,7 +11,8 @@ import { TABLE } from './deployment.ts';
 
 export type StoredItem = Record<string, AttributeValue>;
 
-export const FORMAT = { N: String(FORMAT_VERSION) };
+/** Below this, `data` and the other attributes fit in one write unit as they are. */
+const COMPRESS_FROM = { indexed: 500, other: 800 } as const;
 
 const { statusIndex, dueIndex } = TABLE;
 
@@ -26,8 +28,12 @@ export const duePartition = (shard: number): AttributeValue => ({ S: String(shar
 /** The shard of either index's partition key. */
 export const shardIn = (partition: AttributeValue | undefined): number => Number(partition?.S?.split('#').at(-1) ?? 0);
 
-export function storedRow({ key, version, data, expiresAt, indexed, due }: Row): StoredItem {
-  const stored = Object.assign(storedKey(key), { format: FORMAT, data: { S: data } });
+export function storedRow({ key, version, data, format, compressible, expiresAt, indexed, due }: Row): StoredItem {
+  const isCompressed = compressible && data.length > COMPRESS_FROM[indexed ? 'indexed' : 'other'];
+  const stored = Object.assign(storedKey(key), {
+    format: { N: String(isCompressed ? FORMATS.newest : format) },
+    data: isCompressed ? { B: compress(data) } : { S: data },
+  });
   if (version !== undefined) stored.version = { S: version };
   if (expiresAt !== undefined) stored[TABLE.timeToLive] = { N: String(Math.ceil(expiresAt / SECOND)) };
   if (indexed) {
@@ -51,15 +57,15 @@ export const keyIn = (stored: StoredItem): Key => ({
 });
 
 export function checkFormat(stored: StoredItem): void {
-  if (stored.format?.N === FORMAT.N) return;
+  if (Number(stored.format?.N) <= FORMATS.newest) return;
   throw new UnknownFormatError(
-    `The item ${keyIn(stored).pk} has format ${stored.format?.N ?? 'none'}, and this version of sqs-antidote reads format ${FORMAT.N}. Upgrade sqs-antidote.`,
+    `The item ${keyIn(stored).pk} has format ${stored.format?.N ?? 'none'}, and this version of sqs-antidote reads up to format ${FORMATS.newest}. Upgrade sqs-antidote.`,
   );
 }
 
 export function itemIn(stored: StoredItem): Item {
   checkFormat(stored);
-  return decodeItem(textIn(stored, 'data'));
+  return decodeItem(stored.data?.B ? decompress(stored.data.B) : textIn(stored, 'data'));
 }
 
 export const statusEntryIn = <S extends IndexedStatus>(stored: StoredItem): StatusEntry<S> => ({

@@ -1,6 +1,7 @@
 import { blockedSendsHandleOf, blockSend, unblock } from '../core/conversation/blocked-sends.ts';
 import type { Outgoing } from '../core/lifecycle/commit.ts';
-import { clear, doneBefore } from '../core/lifecycle/outbox.ts';
+import { clear, doneBefore, isClearedByTicket, isStaleTicket } from '../core/lifecycle/outbox.ts';
+import type { Trigger } from '../core/lifecycle/triage.ts';
 import { digestOf } from '../core/message/message.ts';
 import { deadCopy, ticketPayload } from '../core/message/wire.ts';
 import type { Effect, VersionedItem } from '../core/model/items.ts';
@@ -15,26 +16,36 @@ import { InfrastructureError } from './faults.ts';
 import { withRetries } from './retries.ts';
 import type { UnitOfWork } from './unit-of-work.ts';
 
+type FlushTrigger = Pick<Trigger, 'ticket' | 'redelivered'>;
+
 type EffectOf<Type extends Effect['type']> = Extract<Effect, { type: Type }>;
 
 /**
  * Performs the effects in these items' outboxes, and in those that the unit of work has written to. It throws unless
- * all are empty at the end. `arrivedTicketId` names a ticket that is known to have been sent.
+ * all are done at the end. `trigger` is the SQS message that led here, which may show that some are done already.
  */
-export async function flush(unit: UnitOfWork, wanted: readonly Key[] = [], arrivedTicketId?: string): Promise<void> {
+export async function flush(unit: UnitOfWork, wanted: readonly Key[] = [], trigger?: FlushTrigger): Promise<void> {
   for (;;) {
     // Clearing an outbox can add effects, such as deleting a blob or announcing an undeliverable message, so loop.
-    const key = [...wanted, ...unit.unflushed()].find((key) => unit.item(key)?.outbox.length);
+    const key = unit.unflushed()[0] ?? wanted.find((key) => needsFlush(unit.item(key), trigger));
     const item = key && unit.item(key);
     if (!key || !item) return;
 
-    const done = [...doneBefore(item, arrivedTicketId)];
+    const done = [...doneBefore(item, trigger?.ticket?.ticketId)];
     try {
       await performAll(unit, key, item, done);
     } finally {
-      await unit.update(key, (current) => current && clear(current, done));
+      if (isClearedByTicket(item) && done.length === item.outbox.length) unit.clearLater(item);
+      else await unit.update(key, (current) => current && clear(current, done));
     }
   }
+}
+
+function needsFlush(item: VersionedItem | undefined, trigger: FlushTrigger | undefined): boolean {
+  if (!item?.outbox.length) return false;
+  // If such an outbox was not sent, the SQS message whose player stored it comes back. No first delivery answers for it.
+  const isLeftAlone = trigger && !trigger.redelivered && isClearedByTicket(item);
+  return !isLeftAlone || doneBefore(item, trigger.ticket?.ticketId).length > 0;
 }
 
 /** Adds each effect to `done` as it succeeds, so that a later failure does not repeat it. */
@@ -42,7 +53,7 @@ async function performAll(unit: UnitOfWork, key: Key, item: VersionedItem, done:
   const pending = item.outbox.slice(done.length);
   const inSequence = async (effects: readonly Effect[]) => {
     for (const effect of effects) {
-      await perform(unit, key, effect);
+      if (!isStaleTicket(effect, item)) await perform(unit, key, effect);
       done.push(effect);
     }
   };

@@ -12,6 +12,8 @@ const REPORTS: Record<DetailType, { level: 'info' | 'warn' | 'error'; metric?: M
   'Message Discarded': { level: 'info', metric: 'Discarded' },
   'Conversation Ended': { level: 'info' },
   'Queue Disabled': { level: 'error' },
+  'Circuit Opened': { level: 'error' },
+  'Circuit Closed': { level: 'info' },
   'Queue Enabled': { level: 'info' },
 };
 

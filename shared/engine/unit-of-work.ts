@@ -135,6 +135,12 @@ export class UnitOfWork {
     throw new InfrastructureError(`The payload ${ref.key} has been deleted.`);
   }
 
+  /** Empties an item's outbox in the cache alone. Its next write stores that. */
+  clearLater(item: VersionedItem): void {
+    const key = keyOf(item);
+    if (this.item(key) === item) this.#items.set(addressOf(key), { ...item, outbox: [] });
+  }
+
   /** Drops items from the cache, so that memory does not grow with a long backlog. */
   forget(unwanted: readonly Key[]): void {
     for (const key of unwanted) {

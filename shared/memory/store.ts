@@ -1,5 +1,5 @@
 import { type BacklogEntry, type Counts, type Item, NO_COUNTS, UNSAVED } from '../core/model/items.ts';
-import { sum } from '../core/table/changes.ts';
+import { sum } from '../core/table/counts.ts';
 import { decodeItem, decodeSummary, encodeSummary } from '../core/table/format.ts';
 import { addressOf, type Key, keys } from '../core/table/keys.ts';
 import type { Row } from '../core/table/rows.ts';

@@ -1,9 +1,12 @@
 import { conversationsNeedFifo } from '../core/message/outgoing.ts';
 import { InvalidInputError } from '../core/model/errors.ts';
 import { queueName } from '../core/model/settings.ts';
+import { keys } from '../core/table/keys.ts';
 import type { ConversationSummary, IndexedStatus, MessageSummary, StatusEntry } from '../core/table/status-index.ts';
+import { summaryOf } from '../core/table/status-index.ts';
 import type { Engine } from '../engine/engine.ts';
 import { type IndexWalk, walkStatusIndex } from '../engine/status-index.ts';
+import { UnitOfWork } from '../engine/unit-of-work.ts';
 import type { Page, Ports } from '../ports.ts';
 import { checkCount } from './pace.ts';
 import { type Cause, causeOf } from './rules/cause.ts';
@@ -71,12 +74,27 @@ export async function listMessages(
   const page = await pageOf(ports, statuses, rangeOf(filter), options, (runs) =>
     matching(engine, runs, filter, options),
   );
-  const entries = page.entries.map(({ summary }) => {
+  const entries = (
+    await upToDate(
+      engine,
+      page.entries.map(({ summary }) => summary),
+    )
+  ).map((summary) => {
     const rung = queueOf(summary);
     const queue = rung === undefined ? undefined : queueName(ports.settings.application, rung);
     return { ...summary, queue, cause: causeOf(summary).key, revision: listedRevisionOf(summary) };
   });
   return { entries, cursor: page.cursor };
+}
+
+/** The index has a waiting message as it was when it came to its rung, so its record is read for the latest attempt. */
+async function upToDate(engine: Engine, summaries: readonly MessageSummary[]): Promise<MessageSummary[]> {
+  const unit = new UnitOfWork(engine);
+  await unit.load(summaries.filter(({ status }) => status === 'waiting').map(({ id }) => keys.message(id)));
+  return summaries.map((summary) => {
+    const record = unit.message(summary.id);
+    return record?.type === 'record' && record.status === 'waiting' ? summaryOf(record) : summary;
+  });
 }
 
 export async function listConversations(

@@ -8,6 +8,7 @@ import { queueName } from '../core/model/settings.ts';
 import { keys } from '../core/table/keys.ts';
 import { summaryOf } from '../core/table/status-index.ts';
 import type { Engine } from '../engine/engine.ts';
+import { loadError } from '../engine/last-error.ts';
 import { readSwitch } from '../engine/switch.ts';
 import { UnitOfWork } from '../engine/unit-of-work.ts';
 import type { Edit } from '../player/api/options.ts';
@@ -51,7 +52,11 @@ export async function showMessage(engine: Engine, id: string): Promise<MessageDe
   if (message.type === 'receipt') return { id, status, conversation, revision, history };
 
   const read = (ref: PayloadRef | undefined) => ref && unit.payload(keys.message(id), ref);
-  const [payload, original] = await Promise.all([read(message.payload), read(message.original)]);
+  const [payload, original, error] = await Promise.all([
+    read(message.payload),
+    read(message.original),
+    loadError(unit, message),
+  ]);
   if (!payload || (message.original && !original)) return showMessage(engine, id);
   const queue = queueOf(summaryOf(message));
   return {
@@ -65,7 +70,7 @@ export async function showMessage(engine: Engine, id: string): Promise<MessageDe
     sender: message.origin.sender,
     sentAt: message.origin.sentAt,
     kind: message.deathKind,
-    error: message.error,
+    error,
     hookError: message.hookError,
     ...payload,
     original,

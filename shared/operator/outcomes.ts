@@ -58,6 +58,7 @@ function outcomeOf(message: MessageItem | undefined, revision: string): Omit<Mes
   const { status } = message;
   const error = message.type === 'record' && message.error ? headline(message.error) : undefined;
   if (status === 'dead') return { outcome: status, error };
+  if (status === 'paused') return { outcome: 'held' };
   if (status !== 'waiting' && status !== 'parked') return { outcome: status };
   const hasFailed = entriesSince(message, revision).some(({ type }) => type === 'aborted');
   return hasFailed ? { outcome: 'retrying', error } : { outcome: 'pending' };

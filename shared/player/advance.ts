@@ -6,10 +6,12 @@ import { triage } from '../core/lifecycle/triage.ts';
 import { underSqsId } from '../core/message/arrival.ts';
 import { dieOfIdConflict } from '../core/message/identity.ts';
 import { CRASH } from '../core/retry/abort.ts';
+import { pauseMessage } from '../core/retry/circuit.ts';
 import { die, discardAsEnded } from '../core/retry/endings.ts';
 import { retryHook } from '../core/retry/hooks.ts';
 import { flush, sendTicket } from '../engine/effects.ts';
-import { attempt } from './attempt.ts';
+import { attempt, probe } from './attempt.ts';
+import { storeFailure } from './failure.ts';
 import { runBeforeMove, runExceptionClass } from './hooks.ts';
 import type { LaneContext } from './message-run.ts';
 import { MessageRun } from './message-run.ts';
@@ -24,11 +26,11 @@ export async function advance(lane: LaneContext, trigger: Trigger): Promise<Prog
   try {
     while (progress === 'again') {
       await unit.loadState(run.trigger);
-      await flush(unit, unit.keysOf(run.trigger), trigger.ticket?.ticketId);
+      await flush(unit, unit.keysOf(run.trigger), trigger);
       if (!batch.queueOn) return { afterMs: RECHECK_MS };
 
-      run.startedIn = unit.state(run.trigger);
-      const step = triage(run.startedIn, run.trigger, batch.queueSwitch, batch.ports.clock.now());
+      run.begin();
+      const step = triage(run.startedIn, run.trigger, batch.triageContext);
       progress = await take(run.holdsClaim && step !== 'discard' ? 'play' : step, run);
     }
     run.releasePermit();
@@ -53,10 +55,16 @@ async function take(step: Step, run: MessageRun): Promise<Progress> {
     case 'wait-for-release':
       return afterRelease(run.startedIn.conversation);
     case 'play':
+      run.isProbe = false;
       await run.takePermit();
       if (hook)
         return hook.type === 'beforeMove' ? runBeforeMove(run, record, hook) : runExceptionClass(run, record, hook);
       return run.competesInBatch ? lane.batch.runner.oneAtATime(attempt, run) : attempt(run);
+    case 'probe':
+      await run.takePermit();
+      return probe(run);
+    case 'pause':
+      return run.apply(pauseMessage);
     case 'claim':
     case 'claim-alone':
       if (step === 'claim-alone' && !run.isAlone) await run.becomeAlone();
@@ -65,7 +73,7 @@ async function take(step: Step, run: MessageRun): Promise<Progress> {
     case 'count-crash':
       return hook
         ? run.conclude((current, context) => retryHook(current, hook, CRASH.reason, context))
-        : run.abort(CRASH);
+        : storeFailure(run, CRASH);
     case 'park':
       return run.apply((current) => current);
     case 'discard':

@@ -5,13 +5,18 @@ import { dieOfIdConflict, isIdConflictOverruled, isSameMessage, overruledIdOf } 
 import { SYSTEM } from '../core/model/decision.ts';
 import { UnplayableError } from '../core/model/errors.ts';
 import { type Reason, reasonFor } from '../core/model/reason.ts';
+import { DEFAULT_RETRY_PAUSE_MS } from '../core/model/settings.ts';
+import { mayRetryAtOnce } from '../core/retry/abort.ts';
 import { die, discard } from '../core/retry/endings.ts';
 import { keys } from '../core/table/keys.ts';
 import type { HandlerRun } from '../engine/committer.ts';
 import { deliver, expectSent } from '../engine/effects.ts';
+import { sleep } from '../engine/retries.ts';
 import { dispatch } from './dispatch.ts';
+import { storeFailure } from './failure.ts';
 import { loadArrival } from './load-arrival.ts';
 import type { MessageRun } from './message-run.ts';
+import type { Playback } from './playback.ts';
 import { playInTransaction } from './playback.ts';
 import type { Progress } from './progress.ts';
 import { NO_TIME } from './progress.ts';
@@ -60,19 +65,38 @@ async function playAs(id: string, run: MessageRun, arrival: Arrival): Promise<Pr
   return run.conclude((current, context) => discard(current, { by: SYSTEM, reason }, context));
 }
 
+/** The input queue's attempts follow each other here where that is safe, and are stored in one write at the end. */
 async function play(run: MessageRun, arrival: Arrival, alias: Work['alias']): Promise<Progress> {
   const { batch, handlers } = run.lane;
-  const obstacle = await run.whyNotStart(batch.ports.settings.handlerTimeoutMs);
+  const { clock, settings } = batch.ports;
+  const { handlerTimeoutMs, retryPauseMs = DEFAULT_RETRY_PAUSE_MS } = settings;
+  const obstacle = await run.whyNotStart(handlerTimeoutMs);
   if (obstacle) return obstacle;
-  const writesAtStart = batch.engine.committer.writeCount;
-  const playback = await playInTransaction(batch, arrival, run.startedIn, (tx) => dispatch(handlers, arrival, tx));
-  run.releasePermit();
-  if (playback.status === 'played')
-    return commit(run, arrival, { alias, ...playback.work }, { writesAtStart, lateCall: playback.lateCall });
-  if (playback.status === 'unplayable') return dieUnplayable(run, playback.reason);
 
-  const { message } = run.startedIn;
-  if (!playback.stalled || (message?.type === 'record' && message.suspect)) return run.abort(playback.abort);
+  for (;;) {
+    const writesAtStart = batch.engine.committer.writeCount;
+    const playback = await playInTransaction(run, arrival, (tx) => dispatch(handlers, arrival, tx));
+    const mayRetry =
+      playback.status === 'aborted' &&
+      !run.isProbe &&
+      mayRetryAtOnce(run.record, run.earlierFailures.length, playback.abort, settings);
+    if (mayRetry) {
+      const at = clock.now();
+      await sleep(clock, retryPauseMs);
+      if (!(await run.whyNotStart(handlerTimeoutMs))) {
+        run.earlierFailures = [...run.earlierFailures, { abort: playback.abort, at }];
+        continue;
+      }
+    }
+    run.releasePermit();
+    if (playback.status !== 'played') return fail(run, playback);
+    return commit(run, arrival, { alias, ...playback.work }, { writesAtStart, lateCall: playback.lateCall });
+  }
+}
+
+async function fail(run: MessageRun, playback: Exclude<Playback, { status: 'played' }>): Promise<Progress> {
+  if (playback.status === 'unplayable') return dieUnplayable(run, playback.reason);
+  if (!playback.stalled || run.record?.suspect || run.isProbe) return storeFailure(run, playback.abort);
   // Another handler may have blocked the event loop, so the timeout is not counted until this one has run alone.
   await run.conclude(suspect);
   return 'again';
@@ -91,16 +115,24 @@ async function sendAgain(run: MessageRun, arrival: Arrival, send: Outgoing): Pro
 }
 
 async function commit(run: MessageRun, arrival: Arrival, work: Work, handlerRun?: HandlerRun): Promise<Progress> {
-  const outcome = await run.change(({ message, conversation }, context) => {
+  const withRecord = run.onRecord((current, context) => commitRecord(current, work, context));
+  const outcome = await run.change((state, context) => {
     if (run.lane.unit.message(work.alias?.id)) return undefined;
-    return message?.type === 'record'
-      ? commitRecord({ message, conversation }, work, context)
-      : commitArrival(arrival, conversation, work, context);
+    const needsRecord = state.message?.type === 'record' || run.earlierFailures.length > 0;
+    return needsRecord ? withRecord(state, context) : commitArrival(arrival, state.conversation, work, context);
   }, handlerRun);
-  if (outcome.status === 'failed') return run.abort({ cause: 'error', reason: outcome.reason });
+  if (outcome.status === 'failed') return storeFailure(run, { cause: 'error', reason: outcome.reason });
   if (outcome.status === 'outdated') run.competesInBatch = true;
-  return outcome.status === 'committed' ? 'done' : 'again';
+  if (outcome.status !== 'committed') return 'again';
+  if (handlerRun) run.lane.batch.circuits.noteSuccess(run);
+  return 'done';
 }
 
 const dieUnplayable = (run: MessageRun, error: Reason) =>
   run.conclude((current, context) => die(current, 'unplayable', { error }, context));
+
+/** Tries one paused message. If it commits, whatever was down is back. */
+export function probe(run: MessageRun): Promise<Progress> {
+  run.isProbe = true;
+  return attempt(run);
+}

@@ -1,9 +1,11 @@
+import type { TriageContext } from '../core/lifecycle/triage.ts';
 import type { QueueSwitch } from '../core/model/items.ts';
 import { keys, SWITCH_COPIES } from '../core/table/keys.ts';
 import { portsUntil } from '../engine/deadline.ts';
 import { Engine } from '../engine/engine.ts';
 import { UnitOfWork } from '../engine/unit-of-work.ts';
 import type { Delivery, Invocation, MetricName, Monitor, Ports } from '../ports.ts';
+import { CircuitWatch } from './circuit/watch.ts';
 import { Deliveries } from './deliveries.ts';
 import { HandlerRunner } from './handler-runner.ts';
 
@@ -14,6 +16,9 @@ export class Batch {
   readonly runner: HandlerRunner;
   readonly engine: Engine;
   readonly deliveries: Deliveries;
+  readonly circuits: CircuitWatch;
+  /** The supervisor is taking messages into the table, and runs no user code. */
+  readonly storeOnly: boolean;
   readonly #monitor: Monitor;
   /** Metrics are added up until the batch ends, since one log line costs less than one for each message. */
   #totals: Partial<Record<MetricName, number>> | undefined = {};
@@ -21,7 +26,7 @@ export class Batch {
   readonly #switchCopy: number;
   #turnedOffHere = false;
 
-  constructor(ports: Ports, invocation: Invocation, deliveries: readonly Delivery[] = []) {
+  constructor(ports: Ports, invocation: Invocation, deliveries: readonly Delivery[] = [], storeOnly = false) {
     const { monitor } = ports;
     this.#monitor = monitor;
     this.ports = portsUntil(invocation.deadline, {
@@ -29,6 +34,8 @@ export class Batch {
       monitor: { log: (...entry) => monitor.log(...entry), metrics: (values) => this.#count(values) },
     });
     this.invocation = invocation;
+    this.storeOnly = storeOnly;
+    this.circuits = new CircuitWatch(ports);
     this.runner = new HandlerRunner(ports);
     this.engine = new Engine(this.ports, (flush) => this.runner.whenIdle(flush));
     this.deliveries = new Deliveries(this.ports, deliveries);
@@ -45,7 +52,12 @@ export class Batch {
   }
 
   get queueOn(): boolean {
-    return this.queueSwitch.on && !this.#turnedOffHere;
+    return this.storeOnly || (this.queueSwitch.on && !this.#turnedOffHere);
+  }
+
+  get triageContext(): TriageContext {
+    const { clock, settings } = this.ports;
+    return { now: clock.now(), settings, queueSwitch: this.queueSwitch, storeOnly: this.storeOnly };
   }
 
   noteTurnedOff(): void {

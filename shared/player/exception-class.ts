@@ -3,6 +3,7 @@ import { compensate } from '../core/lifecycle/commit.ts';
 import type { Arrival } from '../core/message/arrival.ts';
 import { reasonFor } from '../core/model/reason.ts';
 import { lastErrorOf } from '../core/retry/endings.ts';
+import { loadError } from '../engine/last-error.ts';
 import { reportFault } from '../engine/report.ts';
 import { UnitOfWork } from '../engine/unit-of-work.ts';
 import type { CompensationRequest, CompensationResult, Invocation, Ports } from '../ports.ts';
@@ -58,14 +59,15 @@ async function compensateIn(
 
   const { kind } = record.pendingHook;
   const lane = { batch, unit, handlers: classes, deliveries: [] };
+  const run = new MessageRun(lane, { id, conversation: record.conversation, redelivered: false });
+  const error = (await loadError(unit, record)) ?? lastErrorOf(record);
   const arrival = await loadArrival(lane, record);
   if (!arrival) return { status: 'settled' };
   const exceptionClass = exceptionClassFor(classes, arrival);
   if (!exceptionClass) return { status: 'declined' };
 
-  const run = new MessageRun(lane, { id, conversation: record.conversation, redelivered: false });
-  const playback = await playInTransaction(batch, arrival, run.startedIn, async (tx) => {
-    await exceptionClass({ kind, error: lastErrorOf(record), attempts: record.attempts, message: tx.message }, tx);
+  const playback = await playInTransaction(run, arrival, async (tx) => {
+    await exceptionClass({ kind, error, attempts: record.attempts, message: tx.message }, tx);
     return undefined;
   });
   if (playback.status === 'aborted') return { status: 'failed', reason: playback.abort.reason };

@@ -6,6 +6,7 @@ import { reasonFor } from '../core/model/reason.ts';
 import { queueName } from '../core/model/settings.ts';
 import { completeMove, giveUpHook, postponeHook, retryHook } from '../core/retry/hooks.ts';
 import { flush } from '../engine/effects.ts';
+import { loadError } from '../engine/last-error.ts';
 import type { Edit } from './api/options.ts';
 import { loadArrival } from './load-arrival.ts';
 import type { MessageRun } from './message-run.ts';
@@ -26,7 +27,8 @@ export async function runBeforeMove(
   if (content.type === 'end') return run.conclude((current, context) => completeMove(current, undefined, context));
 
   const message = messageOf(record.id, payload, record.origin, record.conversation);
-  const { attempts, error } = record;
+  const { attempts } = record;
+  const error = await loadError(run.lane.unit, record);
   const move = {
     from: queueName(application, pendingHook.from),
     to: queueName(application, record.rung),

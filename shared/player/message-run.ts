@@ -4,10 +4,8 @@ import { isOutcomeStillValid } from '../core/lifecycle/commit.ts';
 import type { Trigger } from '../core/lifecycle/triage.ts';
 import type { Decision, MessageState, RecordChange, RuleContext } from '../core/model/decision.ts';
 import type { MessageRecord } from '../core/model/items.ts';
-import type { Abort } from '../core/retry/abort.ts';
-import { abort } from '../core/retry/abort.ts';
-import { MASTER_COPY } from '../core/retry/queue-switch.ts';
-import { keys } from '../core/table/keys.ts';
+import type { EarlierFailure } from '../core/retry/abort.ts';
+import { countEarlier } from '../core/retry/abort.ts';
 import type { HandlerRun } from '../engine/committer.ts';
 import { backoff } from '../engine/retries.ts';
 import type { ChangeOutcome, StateRule, UnitOfWork } from '../engine/unit-of-work.ts';
@@ -35,6 +33,10 @@ export class MessageRun {
   startedIn: MessageState;
   /** Its write conflicted with another message's in this batch, so from now on such handlers run one at a time. */
   competesInBatch = false;
+  /** Attempts that have failed in this invocation. They count once the outcome of the last is stored. */
+  earlierFailures: readonly EarlierFailure[] = [];
+  /** It runs to test an open circuit, so a failure is not stored. */
+  isProbe = false;
   /** The claims that this player has asked for. It may not know whether it got them. */
   readonly #claims = new Set<string>();
   #alone = false;
@@ -44,6 +46,13 @@ export class MessageRun {
     this.lane = lane;
     this.trigger = trigger;
     this.startedIn = lane.unit.state(trigger);
+  }
+
+  /** Takes the items as they are now for the start of the next step. */
+  begin(): void {
+    const state = this.lane.unit.state(this.trigger);
+    if (this.earlierFailures.length > 0 && !isOutcomeStillValid(this.startedIn, state)) this.earlierFailures = [];
+    this.startedIn = state;
   }
 
   /** The message's record as it is now, if it has one. */
@@ -59,7 +68,8 @@ export class MessageRun {
   /** Stores a step that runs no user code. If the items have changed since they were read, triage chooses again. */
   async apply(rule: RecordRule): Promise<Progress> {
     if (!this.lane.batch.hasTimeFor(0)) return NO_TIME;
-    const { status } = await this.lane.unit.changeOnce(this.trigger, this.#onRecord(rule));
+    const { status } = await this.lane.unit.changeOnce(this.trigger, this.onRecord(rule));
+    if (status === 'committed') this.earlierFailures = [];
     return status === 'committed' ? 'done' : 'again';
   }
 
@@ -67,7 +77,8 @@ export class MessageRun {
    * Stores the outcome of user code. A harmless conflict, as when a later message was parked, only repeats the commit.
    */
   async conclude(rule: RecordRule): Promise<Progress> {
-    const { status } = await this.change(this.#onRecord(rule));
+    const { status } = await this.change(this.onRecord(rule));
+    this.earlierFailures = [];
     return status === 'committed' ? 'done' : 'again';
   }
 
@@ -75,18 +86,6 @@ export class MessageRun {
     const ifStillValid: StateRule = (state, context) =>
       isOutcomeStillValid(this.startedIn, state) ? rule(state, context) : undefined;
     return this.lane.unit.change(this.trigger, ifStillValid, handlerRun);
-  }
-
-  /** Counts a failed attempt. */
-  async abort(failure: Abort): Promise<Progress> {
-    const { unit, batch, handlers } = this.lane;
-    if (batch.ports.settings.poisonMessages === 'disable-queue') await unit.reload([keys.switch(MASTER_COPY)]);
-    const hasBeforeMove = handlers.beforeMove !== undefined;
-    const progress = await this.conclude((current, context) =>
-      abort(current, failure, { queueSwitch: unit.queueSwitch(), hasBeforeMove }, context),
-    );
-    if (!unit.queueSwitch().on) batch.noteTurnedOff();
-    return progress;
   }
 
   get isAlone(): boolean {
@@ -154,13 +153,14 @@ export class MessageRun {
     }
   }
 
-  /** A message that has no record yet gets one in the same commit. */
-  #onRecord(rule: RecordRule): StateRule {
+  /** A message that has no record yet gets one in the same commit, which also counts its earlier failures. */
+  onRecord(rule: RecordRule): StateRule {
     const { arrival } = this.trigger;
     return ({ message, conversation }, context) => {
-      if (message?.type === 'record') return rule({ message, conversation }, context);
-      if (!arrival) throw new TypeError('A message with no record must have just arrived.');
-      return rule(admit(arrival, conversation, context), context);
+      const current =
+        message?.type === 'record' ? { message, conversation } : arrival && admit(arrival, conversation, context);
+      if (!current) throw new TypeError('A message with no record must have just arrived.');
+      return rule(countEarlier(current, this.earlierFailures, context), context);
     };
   }
 }

@@ -1,8 +1,10 @@
 import { admitAll } from '../core/lifecycle/admission.ts';
 import { type Trigger, triage } from '../core/lifecycle/triage.ts';
 import type { Arrival } from '../core/message/arrival.ts';
+import { componentOf } from '../core/message/arrival.ts';
 import { SQS } from '../core/model/limits.ts';
 import { SECOND } from '../core/model/settings.ts';
+import { circuitOf } from '../core/retry/circuit-flags.ts';
 import { sleep } from '../engine/retries.ts';
 import type { LaneContext } from './message-run.ts';
 
@@ -23,7 +25,7 @@ export async function parkTogether(
   for (const { arrival } of triggers.slice(0, SQS.maxBatch)) {
     if (!arrival || arrivals.some(({ id }) => id === arrival.id)) break;
     const trigger = { id: arrival.id, conversation: arrival.conversation, arrival, redelivered: false };
-    if (triage(unit.state(trigger), trigger, batch.queueSwitch, now) !== 'park') break;
+    if (triage(unit.state(trigger), trigger, batch.triageContext) !== 'park') break;
     arrivals.push(arrival);
   }
   const [first] = arrivals;
@@ -33,6 +35,7 @@ export async function parkTogether(
     admitAll(arrivals, conversation, context),
   );
   if (status !== 'committed') return 0;
+  for (const { content } of arrivals) batch.circuits.noteParked(circuitOf({ component: componentOf(content) }));
 
   // Steady arrivals would write the conversation without a break, and a retry or a command could never commit between
   // them. The group is locked until this lane ends, so a pause here leaves room.

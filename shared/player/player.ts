@@ -14,13 +14,22 @@ import { GOES_BACK, playLane } from './lane.ts';
 const LANES_AT_ONCE = 1000;
 
 /** Deals with one batch from SQS, and returns the deliveries that must come back. */
-export async function playBatch(
+export function playBatch(
   ports: Ports,
   handlers: Handlers,
   deliveries: readonly Delivery[],
   invocation: Invocation,
 ): Promise<Delivery[]> {
-  const batch = new Batch(ports, invocation, deliveries);
+  return runLanes(new Batch(ports, invocation, deliveries), handlers, deliveries);
+}
+
+/** The same with no user code: whatever would run is paused instead, so that SQS need not keep it. */
+export function storeBatch(ports: Ports, deliveries: readonly Delivery[], invocation: Invocation): Promise<Delivery[]> {
+  return runLanes(new Batch(ports, invocation, deliveries, true), { components: new Map() }, deliveries);
+}
+
+async function runLanes(batch: Batch, handlers: Handlers, deliveries: readonly Delivery[]): Promise<Delivery[]> {
+  const { ports } = batch;
   // A lane is the jobs that must happen one after another. Lanes run side by side.
   const lanes = new Map<string, Job[]>();
   const unreadable: Delivery[] = [];
@@ -33,7 +42,10 @@ export async function playBatch(
         continue;
       }
       const job = jobFor(delivery, handlers, ports.settings.fifo);
-      const name = job.arrival && group !== undefined ? `group ${group}` : `id ${job.id ?? job.conversation}`;
+      const name =
+        job.arrival && group !== undefined
+          ? `group ${group}`
+          : `id ${job.id ?? job.conversation ?? job.ticket?.circuit}`;
       lanes.set(name, [...(lanes.get(name) ?? []), job]);
     } catch (error) {
       reportFault(batch.ports.monitor, GOES_BACK, delivery.origin.sqsMessageId, error);
@@ -57,6 +69,7 @@ export async function playBatch(
   // Each set finishes before the next starts, or a new lane could start beside one that must run alone.
   for (const some of chunked([...lanes.values()], LANES_AT_ONCE)) await Promise.all(some.map(play));
   const left = await batch.deliveries.end();
+  await batch.circuits.report(batch.engine, batch.queueSwitch);
   reportOldest(batch.ports, left);
   batch.end();
   return left;

@@ -27,7 +27,7 @@ export async function release(
   const key = keys.conversation(handle);
   const conversation = () => unit.conversation(handle);
   const isOwned = () => ownerOf(conversation(), batch.ports.clock.now()) !== undefined;
-  if (!isOwned()) await flush(unit, [key], cause.ticket?.ticketId);
+  if (!isOwned()) await flush(unit, [key], cause);
   if (!batch.queueOn && conversation().backlog.releasing) return { afterMs: RECHECK_MS };
 
   const owner = { token: batch.ports.chance.token(), until: batch.invocation.deadline + LIMITS.clockSkewMs };

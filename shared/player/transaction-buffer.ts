@@ -7,6 +7,7 @@ import { InvalidInputError, NonRetryableError } from '../core/model/errors.ts';
 import type { ConversationItem, Destination } from '../core/model/items.ts';
 import { parsed } from '../core/model/json.ts';
 import { DYNAMODB, LIMITS } from '../core/model/limits.ts';
+import type { Reason } from '../core/model/reason.ts';
 import type { Settings } from '../core/model/settings.ts';
 import { nameOf, sameItem, staged, type Write } from '../core/table/writes.ts';
 import type { Conversation, SendOptions, Transaction } from './api/transaction.ts';
@@ -15,6 +16,7 @@ export interface TransactionInputs {
   readonly settings: Settings;
   readonly message: Message;
   readonly attempt: number;
+  readonly lastError: Reason | undefined;
   readonly queue: string;
   readonly conversation: ConversationItem | undefined;
   readonly peer: string | undefined;
@@ -29,6 +31,7 @@ export class TransactionBuffer implements Transaction {
   readonly application: string;
   readonly attempt: number;
   readonly queue: string;
+  readonly lastError: Reason | undefined;
   readonly sender: string;
   readonly message: Message;
   readonly #inputs: TransactionInputs;
@@ -46,6 +49,7 @@ export class TransactionBuffer implements Transaction {
     this.application = inputs.settings.application;
     this.attempt = inputs.attempt;
     this.queue = inputs.queue;
+    this.lastError = inputs.lastError && structuredClone({ ...inputs.lastError, stack: undefined });
     this.sender = inputs.message.sender;
     this.message = inputs.message;
     this.#peer = inputs.peer;

@@ -15,8 +15,9 @@ export async function followSwitch(engine: Engine, deadline: number): Promise<vo
   const unit = new UnitOfWork(engine);
 
   while (clock.now() < deadline) {
-    await unit.reload([keys.switch(MASTER_COPY), keys.mappings()]);
-    const { on } = unit.queueSwitch();
+    await unit.reload([keys.switch(MASTER_COPY), keys.mappings(), keys.player()]);
+    // Lambda would take each message the moment that it came back, and leave none for the supervisor to rescue.
+    const on = unit.queueSwitch().on && !unit.item(keys.player())?.rescuing;
     const stored = unit.item(keys.mappings());
     if (on && !stored?.stopped.length) return;
 

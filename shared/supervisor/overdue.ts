@@ -39,8 +39,11 @@ async function finishOverdueItem(unit: UnitOfWork, key: Key, queueOn: boolean): 
   const found = unit.item(key);
   if (!found || !isOverdue(found, unit.engine.ruleContext())) return true;
   try {
+    const wake = () => unit.update(key, (item, context) => item && wakeOverdue(item, queueOn, context));
+    // One whose next step is overdue is woken first, or its old ticket would be sent once more.
+    const isWoken = (await wake()).status === 'committed';
     await flush(unit, [key]);
-    await unit.update(key, (item, context) => item && wakeOverdue(item, queueOn, context));
+    if (!isWoken) await wake();
     await flush(unit);
     return true;
   } catch (error) {

@@ -1,3 +1,4 @@
+import type { Counts, QueueSwitch } from '../core/model/items.ts';
 import { SECOND } from '../core/model/settings.ts';
 import { allFinished } from '../engine/all-finished.ts';
 import { Engine } from '../engine/engine.ts';
@@ -7,7 +8,9 @@ import { readSwitch } from '../engine/switch.ts';
 import type { Ports } from '../ports.ts';
 import { followSwitch } from './mappings.ts';
 import { finishOverdue } from './overdue.ts';
+import { resumePaused } from './paused.ts';
 import { checkPlayer } from './player.ts';
+import { rescueInput } from './rescue.ts';
 import { trackShards } from './shards.ts';
 
 /** Kept for the work that is under way when time is up. What is left waits for the next round. */
@@ -16,29 +19,37 @@ const WIND_DOWN_MS = 15 * SECOND;
 /** One round of the supervisor. Its duties do not depend on each other, so one that fails stops no other. */
 export async function supervise(ports: Ports, deadline: number): Promise<void> {
   const engine = new Engine(ports);
-  const { on } = await readSwitch(engine);
+  const queueSwitch = await readSwitch(engine);
   const stopAt = deadline - Math.min(WIND_DOWN_MS, (deadline - ports.clock.now()) / 4);
 
+  const counts = ports.store.counts();
   const waitingSince = oldestWaitingSince(ports);
+  const isRetrying = waitingSince.then((since) => since !== undefined);
+
+  async function keepMessagesMoving(): Promise<void> {
+    const health = await checkPlayer(engine, queueSwitch, isRetrying);
+    if (health?.rescuing) await rescueInput(ports, stopAt, deadline);
+    else if (queueSwitch.on && !health?.startError) await resumePaused(engine, queueSwitch, await counts);
+  }
+
   await allFinished([
     followSwitch(engine, stopAt),
-    finishOverdue(engine, on, stopAt).then((stuck) => ports.monitor.metrics({ StuckOutboxes: stuck })),
+    finishOverdue(engine, queueSwitch.on, stopAt).then((stuck) => ports.monitor.metrics({ StuckOutboxes: stuck })),
     sweepDeadQueue(engine, stopAt),
     trackShards(engine),
-    checkPlayer(
-      engine,
-      waitingSince.then((since) => since !== undefined),
-    ),
-    reportGauges(ports, on, waitingSince),
+    keepMessagesMoving(),
+    Promise.all([counts, waitingSince]).then((readings) => reportGauges(ports, queueSwitch, ...readings)),
   ]);
 }
 
-async function reportGauges(ports: Ports, queueOn: boolean, waitingSince: Promise<number | undefined>): Promise<void> {
-  const [counts, since] = await Promise.all([ports.store.counts(), waitingSince]);
+function reportGauges(ports: Ports, queueSwitch: QueueSwitch, counts: Counts, since: number | undefined): void {
+  const open = queueSwitch.circuits?.filter((circuit) => circuit.open).length ?? 0;
   ports.monitor.metrics({
     DeadRecords: counts.dead,
     HeldConversations: counts.held,
     OldestWaitSeconds: since === undefined ? 0 : Math.round((ports.clock.now() - since) / SECOND),
-    QueueDisabled: queueOn ? 0 : 1,
+    QueueDisabled: queueSwitch.on ? 0 : 1,
+    // CloudWatch bills a metric only for the hours in which it is sent.
+    OpenCircuits: open || undefined,
   });
 }

@@ -1,4 +1,6 @@
+import type { CircuitBreaker } from '../core/model/settings.ts';
 import { DEFAULT_PLAYER_TIMEOUT_MS, DEFAULTS, type Settings, timeoutsWithin } from '../core/model/settings.ts';
+import { buildCircuitBreaker } from '../core/retry/circuit-evidence.ts';
 import { buildLadder, type LadderOptions } from '../core/retry/ladder.ts';
 
 /** The construct's settings that change behaviour, with times in milliseconds. */
@@ -9,6 +11,7 @@ export interface TestSettings
   /** @default "App" */
   readonly applicationName?: string;
   readonly retry?: LadderOptions;
+  readonly circuitBreaker?: boolean | Partial<CircuitBreaker>;
   /** Makes each call take 5 ms and each transaction 15 ms, and cancels one that overlaps another on an item. */
   readonly latency?: boolean;
 }
@@ -28,6 +31,9 @@ export function settingsFor(options: TestSettings, hasExceptionClass: boolean): 
     handlerTimeoutMs,
     // It leaves the handlers their timeout, as the construct's default does.
     playerTimeoutMs: Math.max(2 * handlerTimeoutMs, handlerTimeoutMs + 2 * timeouts.commitReserveMs),
+    circuitBreaker: buildCircuitBreaker(options.circuitBreaker),
+    // The pause stands for a trip through SQS, which takes no time here either.
+    retryPauseMs: options.latency ? undefined : 0,
     ladder: buildLadder(options.retry),
     exceptionClass: hasExceptionClass ? { timeoutMs: handlerTimeoutMs } : undefined,
     connections: {},

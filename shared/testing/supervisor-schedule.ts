@@ -1,5 +1,6 @@
 import { isFinished } from '../core/lifecycle/record.ts';
 import type { VersionedItem } from '../core/model/items.ts';
+import { HOUR } from '../core/model/settings.ts';
 import { MASTER_COPY } from '../core/retry/queue-switch.ts';
 import { decodeItem } from '../core/table/format.ts';
 import { addressOf, keys } from '../core/table/keys.ts';
@@ -54,7 +55,7 @@ export class SupervisorSchedule {
 
   /** The end of a retention period counts only if `expiries` is set. */
   nextRoundAt(expiries: boolean): number {
-    const { bus, clock, mappings, settings } = this.#ports;
+    const { bus, clock, mappings, queues, settings } = this.#ports;
     // The construct has a rule that invokes the supervisor for these events.
     if (bus.events.slice(this.#eventsSeen).some((event) => event['detail-type'].startsWith('Queue ')))
       return clock.now();
@@ -64,6 +65,9 @@ export class SupervisorSchedule {
     // Something else happens first, and this is asked again then.
     if ((clock.nextTimerAt ?? Infinity) < earliest) return earliest;
     if (this.#roundsForSwitch > 0 && !mappings.allAre(this.#queueOn)) return earliest;
+    // While the queue is off, the supervisor sees to it that SQS deletes none of the messages that wait.
+    const isAtRisk = expiries && !this.#queueOn && queues.nextVisibleAt('input') !== undefined;
+    if (isAtRisk) return Math.max(earliest, Math.min(this.#lastRoundAt + HOUR, this.#due.outbox.first));
     const { outbox, step, expiry } = this.#due;
     return Math.max(
       earliest,

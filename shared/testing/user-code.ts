@@ -58,6 +58,8 @@ export interface Watch {
   readonly onTransaction?: (tx: Transaction) => void;
 }
 
+const HOOKS = new Set(['onMessage', 'beforeMove', 'onConversationEnded', 'finalServerRetry', 'finalClientRetry']);
+
 /** Wraps every function of the user's that is awaited, so that each call of it is a `UserCall`. */
 export function watched<Options extends PlayerOptions | ExceptionClassOptions>(
   options: Options,
@@ -65,15 +67,14 @@ export function watched<Options extends PlayerOptions | ExceptionClassOptions>(
 ): Options {
   const components = options.components?.map((component: Component) => ({
     ...wrapped(component, watch),
-    methods: wrapped(component.methods, watch),
+    methods: wrapped(component.methods, watch, () => true),
   }));
-  const { idempotencyKey, fingerprint } = options as PlayerOptions;
-  return { ...wrapped(options, watch), components, idempotencyKey, fingerprint };
+  return { ...wrapped(options, watch), components };
 }
 
-function wrapped<T extends object>(owner: T, watch: Watch): T {
+function wrapped<T extends object>(owner: T, watch: Watch, isAwaited = (name: string) => HOOKS.has(name)): T {
   const entries = Object.entries(owner).map(([name, member]: [string, unknown]) => {
-    if (typeof member !== 'function') return [name, member];
+    if (typeof member !== 'function' || !isAwaited(name)) return [name, member];
     function call(this: unknown, ...args: [unknown, Transaction | object]) {
       if (watch.process.dead) return never();
       if ('write' in args[1]) watch.onTransaction?.(args[1]);

@@ -206,7 +206,7 @@ export function storeContract(create: () => Promise<StoreSubject>): void {
     it('lists what is overdue, oldest first', async () => {
       const due = (id: string, dueAt: number) => put(record(id, { dueAt }));
       await save(due('b', NOW + 2), due('late', NOW + 3), due('a', NOW + 0.5), put(receipt('done')));
-      const now = NOW + 2 + SETTINGS.graceMs;
+      const now = NOW + 2 + SETTINGS.playerTimeoutMs + SETTINGS.graceMs;
 
       await expect.poll(async () => (await store.overdue(0, now)).entries).toEqual(['a', 'b'].map(keys.message));
       expect((await store.overdue(1, now)).entries).toEqual([]);

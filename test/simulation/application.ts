@@ -1,4 +1,4 @@
-import { NonRetryableError } from '../../shared/core/model/errors.ts';
+import { NonRetryableError, RetryAfterError } from '../../shared/core/model/errors.ts';
 import { sleep } from '../../shared/engine/retries.ts';
 import { exceptionClassesFrom } from '../../shared/player/exception-class.ts';
 import { handlersFrom } from '../../shared/player/handlers.ts';
@@ -30,13 +30,22 @@ export function codeIn(process, sim) {
     if (behaviour === 'hang') await sleep(process.ports.clock, sim.world.settings.handlerTimeoutMs + 2000);
     process.running.delete(name);
     if (behaviour === 'throw') throw new Error('boom');
+    if (behaviour === 'defer') throw new RetryAfterError('later', { retryAfter: 30, countsAsAttempt: false });
     if (behaviour === 'reject') throw new NonRetryableError('no');
+  }
+
+  /** A wait that does not count would be asked for again for 14 days, so each message asks once. */
+  function once(spec, behaviour) {
+    if (behaviour !== 'defer') return behaviour;
+    if (sim.deferred.has(spec)) return 'throw';
+    sim.deferred.add(spec);
+    return behaviour;
   }
 
   async function play(outcome, behaviourOf, message, tx) {
     const name = nameIn(message.body);
     const spec = sim.specs.get(name);
-    const behaviour = sim.healed ? 'ok' : behaviourOf(spec);
+    const behaviour = sim.healed ? 'ok' : sim.isInOutage() ? 'throw' : once(spec, behaviourOf(spec));
     const ended = oracle.sawRun({
       name,
       message,

@@ -35,22 +35,26 @@ export class LoadOracle {
 
   sawHistory(message, { type, by }) {
     const facts = this.#factsOf(message);
-    if (type === 'aborted') facts.aborts++;
+    if (type === 'aborted' || type === 'deferred') facts.aborts++;
     if (by !== undefined) facts.commands++;
     if (type === 'edited') facts.editedAt = Math.min(facts.editedAt, this.#clock.now());
     if (type === 'discarded') facts.discardedAt = this.#clock.now();
     if (type === 'moved') facts.discardedAt = Infinity;
   }
 
-  check({ messages }, specs) {
+  check({ messages }, specs, probed) {
     promise(8, !this.#staleStart, this.#staleStart);
     // A handler that hangs runs on beside whatever comes after its timeout.
     const hangs = messages.some(({ script, compensation }) => [...script, compensation].includes('hang'));
     promise(5, hangs || !this.#overlap, this.#overlap);
-    for (const [{ name, outcome }, { runs, aborts, commands }] of this.#facts) {
-      // A command may come while the handler runs, and waste that run. So may a producer's second copy.
+    for (const [{ id, name, outcome }, { runs, aborts, commands }] of this.#facts) {
+      // A command, or a producer's second copy, may come while the handler runs, and waste up to three attempts.
       const copies = Number(specs.get(name).sentAgainAfter !== undefined);
-      const allowed = aborts + Number(outcome === 'committed') + commands + copies;
+      const allowed =
+        aborts +
+        Number(outcome === 'committed') +
+        3 * (commands + copies) +
+        probed.filter((other) => other === id).length;
       promise(8, runs <= allowed, `${name} ran ${runs} times for ${aborts} counted attempts`);
     }
   }

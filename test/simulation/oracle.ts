@@ -21,6 +21,9 @@ export class Oracle {
   seen = {};
   #sim;
   #load;
+  #openings = 0;
+  /** The id that was probed at each time. */
+  #probes = new Map();
   #lastError;
   #byName = new Map();
   #byId = new Map();
@@ -79,10 +82,16 @@ export class Oracle {
   #sawCommit(actions) {
     try {
       const items = actions.filter(({ type }) => type === 'put').map(({ row }) => JSON.parse(row.data));
+      // Attempts that failed in one invocation are stored with the outcome of the last, but came before it.
+      for (const { id, history } of items) {
+        const last = history?.at(-1)?.type === 'committed' ? -1 : 0;
+        if (last && this.#byId.has(id)) this.#sawRecord(this.#byId.get(id), { history: history.slice(0, last) });
+      }
       for (const { write } of actions) if (write?.Put) this.#sawEntry(write.Put.Item);
       for (const item of items) if (item.type === 'conversation') this.#sawConversation(item);
       for (const item of items) {
         if (item.type === 'switch') this.queueOn = item.on;
+        if (item.type === 'circuit') this.#sawCircuit(item);
         if (!this.queueOn) this.#disturbed = true;
         if (item.nudges) this.#sawSupervisor(item);
         if (item.history && this.#byId.has(item.id)) this.#sawRecord(this.#byId.get(item.id), item);
@@ -97,6 +106,14 @@ export class Oracle {
     const { faults, fifo, retry } = this.#sim.schedule;
     const hasNoTimer = fifo && retry.queues.length === 0;
     assert.ok(!faults.calm || hasNoTimer || this.#disturbed, `The ${type} ${id ?? handle} was left to the supervisor`);
+  }
+
+  #sawCircuit({ open, resuming }) {
+    if (Boolean(open) !== Boolean(this.circuit)) this.#count(open ? 'circuit opened' : 'circuit closed');
+    if (open && open.at !== this.circuit?.at) this.#openings++;
+    this.circuit = open && { ...open, since: this.circuit?.since ?? this.#sim.world.clock.now() };
+    this.isResuming = Boolean(resuming);
+    if (open?.lastProbe) this.#probes.set(open.lastProbe.at, open.lastProbe.id);
   }
 
   #conversation(group) {
@@ -146,8 +163,9 @@ export class Oracle {
 
   #sawRecord(message, { history, claim, status }) {
     if (status === 'parked') this.#count('parked');
+    if (status === 'paused') this.#count('paused');
     for (const entry of history.slice(message.history.length)) this.#sawHistory(message, entry);
-    message.history = history;
+    if (history.length >= message.history.length) message.history = history;
     if (claim?.token !== message.claim?.token) message.claim = claim && { ...claim, process: this.#sim.caller };
   }
 
@@ -180,8 +198,14 @@ export class Oracle {
       );
       this.#count('counted crash');
     } else {
+      const openMs = this.#sim.world.clock.now() - (this.circuit?.since ?? Infinity);
+      promise(
+        3,
+        openMs < 2 * this.#sim.world.settings.playerTimeoutMs,
+        `${name} was counted while its circuit was open`,
+      );
       const guilty = message.runs.findIndex(
-        (run) => run.attempt === attempt && !['ok', 'slow'].includes(run.behaviour),
+        (run) => run.attempt === attempt && !['ok', 'slow', 'defer'].includes(run.behaviour),
       );
       promise(3, guilty >= 0, `${name} was counted attempt ${attempt} for ${error.name}: ${error.message}`);
       message.runs.splice(guilty, 1);
@@ -236,14 +260,30 @@ export class Oracle {
           queues.messages('dead').some(({ payload }) => headerOf(payload).copyOf === id),
           `${name} has no dead copy`,
         );
-      } else if (this.queueOn && !outcome && !discarded) {
+      } else if (this.queueOn && !this.circuit && !outcome && !discarded) {
         const isBehindDead = records.some((record) => record.conversation === group && record.status === 'dead');
         promise(1, statusOf(id) === 'parked' && isBehindDead, `${name} is ${statusOf(id) ?? 'lost'}`);
       }
       this.#checkAnnounced(message);
     }
+    promise(
+      8,
+      !this.queueOn || (this.circuit?.by !== 'sqs-antidote' && !this.isResuming),
+      'a circuit has come to a halt',
+    );
+    const opened = new Set(
+      this.#sim.world.bus.events.flatMap((event) =>
+        event['detail-type'] === 'Circuit Opened' ? event.detail.eventId : [],
+      ),
+    );
+    promise(
+      6,
+      opened.size === this.#openings,
+      `a circuit opened ${this.#openings} times, and ${opened.size} were announced`,
+    );
     const { schedule } = this.#sim;
-    if (schedule.faults.calm && !this.#disturbed) this.#load.check(schedule, this.#sim.specs);
+    if (schedule.faults.calm && !this.#disturbed)
+      this.#load.check(schedule, this.#sim.specs, [...this.#probes.values()]);
     this.#checkSends(sinkOf(schedule), ['sink', 'large']);
     this.#checkSends(
       lateQueueOf(schedule),
@@ -304,12 +344,15 @@ export class Oracle {
     const ends = [...this.#conversations.values()].reduce((sum, { ends }) => sum + ends, 0);
     promise(2, this.#endHooks === ends, `${ends} conversations ended, and the hook committed ${this.#endHooks} times`);
 
-    const { dead, held, parked } = await store.counts();
+    const { dead, held, parked, pausedBy } = await store.counts();
+    assert.equal(pausedBy, undefined, 'Messages are still counted as paused');
     assert.deepEqual({ dead, held, parked }, { dead: 0, held: 0, parked: 0 }, 'The running totals are wrong');
     assert.equal(items.filter(({ type }) => type === 'backlog-entry').length, 0, 'A backlog entry is left over');
     assert.equal(items.filter(({ destination }) => destination).length, 0, 'An outgoing message is still waiting');
     assert.equal(queues.messages('input').length, 0, 'The input queue is not empty');
-    const refs = items.flatMap(({ type, payload, original }) => (type === 'record' ? [payload, original] : []));
+    const refs = items.flatMap(({ type, payload, original, stack }) =>
+      type === 'record' ? [payload, original, stack] : [],
+    );
     const stored = items.filter(({ type }) => type === 'payload').map(({ key }) => key);
     assert.deepEqual(
       stored.toSorted(),

@@ -7,7 +7,17 @@ const sometimes = (oneIn) => fc.nat(oneIn - 1).map((roll) => roll === oneIn - 1)
 const time = fc.oneof(fc.nat(300), fc.nat(120_000));
 
 /** What a handler does on one attempt. All but the first two are its own fault. */
-const behaviour = weighted({ ok: 10, slow: 2, throw: 6, reject: 1, crash: 2, hang: 1, badWrite: 1, failCondition: 1 });
+const behaviour = weighted({
+  ok: 10,
+  slow: 2,
+  throw: 6,
+  reject: 1,
+  crash: 2,
+  hang: 1,
+  defer: 1,
+  badWrite: 1,
+  failCondition: 1,
+});
 
 const message = fc.record({
   at: time,
@@ -26,7 +36,19 @@ const message = fc.record({
 
 const command = fc.record({
   at: time,
-  verb: fc.constantFrom('show', 'replay', 'move', 'discard', 'edit', 'end', 'reopen', 'disable', 'enable'),
+  verb: fc.constantFrom(
+    'show',
+    'replay',
+    'move',
+    'discard',
+    'edit',
+    'end',
+    'reopen',
+    'disable',
+    'enable',
+    'open',
+    'close',
+  ),
   target: fc.nat(7),
 });
 
@@ -56,12 +78,13 @@ export const schedules = fc.record({
   seed: fc.noShrink(fc.integer({ min: 1 })),
   fifo: fc.boolean(),
   disableQueue: sometimes(5),
+  circuitBreaker: sometimes(3),
   idempotencyKey: sometimes(4),
   exceptionClass: fc.boolean(),
   beforeMove: weighted({ none: 6, edit: 2, throw: 1, crash: 1 }),
   retry: fc.record({
     queues: fc.constantFrom([], [0], [0, 4]),
-    inputAttempts: fc.integer({ min: 1, max: 2 }),
+    inputAttempts: fc.integer({ min: 1, max: 3 }),
     attemptsPerQueue: fc.integer({ min: 1, max: 2 }),
   }),
   players: fc.integer({ min: 1, max: 3 }),
@@ -103,6 +126,8 @@ export const crowdedSchedules = fc
     hot: fc.constantFrom(0, 0, 0.2),
     crashing: fc.constantFrom(0, 0, 0, 0.01),
     exceptionClass: fc.boolean(),
+    /** Every handler fails from the first of these times to the second, with the circuit breaker on. */
+    outage: fc.option(fc.tuple(fc.nat(5000), fc.integer({ min: 10_000, max: 300_000 })), { freq: 2, nil: undefined }),
     players: fc.constantFrom(2, 5, 20),
     concurrency: fc.constantFrom(10, 1),
     commands: fc.array(
@@ -118,6 +143,7 @@ export const crowdedSchedules = fc
   .map((drawn) => ({
     ...drawn,
     crowded: true,
+    circuitBreaker: drawn.outage !== undefined,
     beforeMove: 'none',
     retry: { queues: [0], inputAttempts: 2, attemptsPerQueue: 2 },
     messages: crowdOf(drawn),

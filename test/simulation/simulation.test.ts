@@ -13,9 +13,12 @@ test('400 schedules of faults, crashes and commands keep every promise', async (
   // Schedules that never reached a rule would say nothing about it.
   expect([...seen].sort()).toEqual([
     'aborted',
+    'circuit closed',
+    'circuit opened',
     'committed',
     'compensated',
     'counted crash',
+    'deferred',
     'died',
     'discarded',
     'edited',
@@ -24,6 +27,7 @@ test('400 schedules of faults, crashes and commands keep every promise', async (
     'hook-failed',
     'moved',
     'parked',
+    'paused',
   ]);
 });
 

@@ -7,6 +7,7 @@ import { InfrastructureError } from '../../shared/engine/faults.ts';
 import { sleep } from '../../shared/engine/retries.ts';
 import { seededChance } from '../../shared/memory/chance.ts';
 import { memoryPorts } from '../../shared/memory/ports.ts';
+import { closeByCommand, openByCommand } from '../../shared/operator/circuits.ts';
 import { applyCommand } from '../../shared/operator/commands.ts';
 import { endByCommand, reopenByCommand } from '../../shared/operator/conversations.ts';
 import { showMessage } from '../../shared/operator/messages.ts';
@@ -48,6 +49,7 @@ class Simulation {
   /** The process whose call is being served. */
   caller;
   specs = new Map();
+  deferred = new Set();
   /** Counts the moments at which a process could have died, so that a test can pick each in turn. */
   crashPoints = 0;
   #lambdas;
@@ -60,6 +62,8 @@ class Simulation {
       fifo,
       concurrency,
       poisonMessages,
+      latency: true,
+      circuitBreaker: schedule.circuitBreaker && { failures: schedule.crowded ? 10 : 2, maxOpenMs: 400_000 },
       handlerTimeoutMs: 5000,
       retry: { ...retry, delaysMs: [20_000, 960_000] },
     };
@@ -99,6 +103,11 @@ class Simulation {
     return rate > 0 && !this.healed && this.#elapsed < FAULTS_END_MS && this.random() < rate;
   }
 
+  isInOutage() {
+    const [from, to] = this.schedule.outage ?? [];
+    return this.#elapsed >= from && this.#elapsed < to;
+  }
+
   isDown(port) {
     const { outage } = this.schedule.faults;
     return (
@@ -124,7 +133,8 @@ class Simulation {
   async healAndReplay() {
     this.healed = true;
     this.world.queues.add(lateQueueOf(this.schedule));
-    this.#asOperator((engine) => enableQueue(engine, 'operator'));
+    this.#asOperator((engine) => enableQueue(engine, 'operator', {}));
+    this.#asOperator((engine) => closeByCommand(engine, 'onMessage', 'operator'));
     await this.comeToRest();
     for (const { id, status } of this.world.store.items()) {
       if (status === 'dead')
@@ -175,9 +185,11 @@ class Simulation {
       discard: onRecord((current, at) => discardByCommand(current, { by, reason: 'test', erase: target % 8 > 5 }, at)),
       edit: onRecord((current, at) => editByCommand(current, edited(), by, at)),
       end: (engine) => endByCommand(engine, sent.group, {}, by),
-      reopen: (engine) => reopenByCommand(engine, sent.group),
+      reopen: (engine) => reopenByCommand(engine, sent.group, {}),
+      open: (engine) => openByCommand(engine, 'onMessage', by),
+      close: (engine) => closeByCommand(engine, 'onMessage', by),
       disable: (engine) => disableQueue(engine, by),
-      enable: (engine) => enableQueue(engine, by),
+      enable: (engine) => enableQueue(engine, by, {}),
     };
     if (verb === 'discard') sent.mayBeDiscarded = true;
     this.#asOperator(verbs[verb]);

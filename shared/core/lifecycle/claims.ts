@@ -25,3 +25,14 @@ export function suspect(current: RecordChange): RecordChange {
 
 /** Gives a claim back unused, so that it is not taken for a crash. */
 export const unclaim = (record: MessageRecord): RecordChange => ({ message: { ...record, claim: undefined } });
+
+/**
+ * Whether even the first delivery of a record's ticket needs a claim. Without one, a crash shows only as the ticket's
+ * redelivery. That is not enough for a hook, for a message that has crashed before, or where a second player may come:
+ * by the supervisor's ticket, or by the release of a conversation.
+ */
+export const needsClaim = (record: MessageRecord): boolean =>
+  record.claim !== undefined ||
+  record.pendingHook !== undefined ||
+  record.conversation !== undefined ||
+  Boolean(record.suspect || record.supervisorVisits);

@@ -36,6 +36,7 @@ export function move(current: RecordChange, to: Rung, by: string, context: RuleC
         attemptsOnRung: 0,
         dueAt: now,
         pendingHook: undefined,
+        deferredSince: undefined,
         closedAt: undefined,
         deathKind: undefined,
         hookError: undefined,
@@ -64,7 +65,8 @@ export function editByCommand(current: RecordChange, payload: Payload, by: strin
   const problem = whyUnsendable(payload);
   if (problem) throw new OrderRefusedError(`The edited message is not a valid SQS message: ${problem}.`);
   const edited = edit(current, payload, by, context);
-  return current.message.status === 'waiting' ? schedule(edited, {}, context) : edited;
+  const { status } = current.message;
+  return status === 'waiting' || status === 'paused' ? schedule(edited, {}, context) : edited;
 }
 
 /** Discards a message, so that its conversation can continue. `erase` also works on a finished message. */

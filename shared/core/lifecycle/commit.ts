@@ -2,7 +2,7 @@ import { type Ending, endConversation } from '../conversation/ending.ts';
 import { needsNoReceipt, noteArrival } from '../conversation/sequence.ts';
 import type { Arrival } from '../message/arrival.ts';
 import type { Payload } from '../message/message.ts';
-import type { Commit } from '../model/decision.ts';
+import type { Commit, ItemChanges } from '../model/decision.ts';
 import {
   announce,
   type MessageState,
@@ -25,7 +25,6 @@ import { LIMITS } from '../model/limits.ts';
 import { headline } from '../model/reason.ts';
 import { finish, toReceipt } from '../retry/endings.ts';
 import type { Write } from '../table/writes.ts';
-import { claimOf } from './claims.ts';
 import { appendHistory } from './history.ts';
 import { about } from './record.ts';
 
@@ -94,12 +93,13 @@ export function compensate(current: RecordChange, kind: FailureKind, work: Work,
 
 function withWork(
   kind: Commit['kind'],
-  base: MessageState,
+  base: ItemChanges,
   messageId: string,
   work: Work,
   context: RuleContext,
 ): Commit {
-  const { sends, payloads } = asEffects(work.sends, context);
+  const { sends, payloads: sent } = asEffects(work.sends, context);
+  const payloads = [...(base.payloads ?? []), ...sent];
   const others: MessageItem[] = work.alias === undefined ? [] : [receiptFor(work.alias.id, work.alias.fingerprint)];
   const decision = { kind, message: base.message, writes: work.writes, payloads, others };
   if (!base.conversation) return { ...decision, message: base.message && withEffects(base.message, ...sends) };
@@ -140,6 +140,10 @@ function asEffects(outgoing: readonly Outgoing[], { token }: RuleContext) {
 export function isOutcomeStillValid(played: MessageState, now: MessageState): boolean {
   if (played.conversation?.revision !== now.conversation?.revision) return false;
   if (!played.message) return !now.message && played.conversation?.backlog.tail === now.conversation?.backlog.tail;
-  const claim = claimOf(played.message);
-  return claim ? claim.token === claimOf(now.message)?.token : played.message.version === now.message?.version;
+  const [before, after] = [played.message, now.message];
+  if (before.version === after?.version) return true;
+  if (before.type !== 'record' || after?.type !== 'record') return false;
+  if (before.claim) return before.claim.token === after.claim?.token;
+  // The supervisor's visit changes the version and nothing else. Any real step replaces the ticket or takes a claim.
+  return before.ticketId !== undefined && before.ticketId === after.ticketId && !after.claim;
 }

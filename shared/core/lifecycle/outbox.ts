@@ -26,3 +26,19 @@ export function doneBefore(item: VersionedItem, ticketId: string | undefined): r
   const index = item.outbox.findIndex((effect) => effect.type === 'ticket' && effect.ticket.ticketId === ticketId);
   return item.outbox.slice(0, index + 1);
 }
+
+/**
+ * Whether an item's outbox is left as it is once it has been sent, which saves a write on each failed attempt. Its
+ * ticket's arrival proves it sent. If the sender dies first, its own SQS message comes back, or the supervisor steps in.
+ */
+export function isClearedByTicket(item: VersionedItem): boolean {
+  if (item.type !== 'circuit' && (item.type !== 'record' || item.status !== 'waiting')) return false;
+  const last = item.outbox.at(-1);
+  return last?.type === 'ticket' && last.ticket.ticketId === item.ticketId && !item.supervisorVisits;
+}
+
+/** A ticket that was replaced before its outbox was cleared would only be dropped when it came. */
+export const isStaleTicket = (effect: Effect, item: VersionedItem): boolean =>
+  effect.type === 'ticket' &&
+  item.type !== 'conversation' &&
+  effect.ticket.ticketId !== ('ticketId' in item && item.ticketId);

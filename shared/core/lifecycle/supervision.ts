@@ -1,8 +1,10 @@
 import { wakeBacklog } from '../conversation/release.ts';
 import type { Decision, RuleContext } from '../model/decision.ts';
-import type { VersionedItem } from '../model/items.ts';
+import type { Outcome, VersionedItem } from '../model/items.ts';
+import { nextStep } from '../retry/circuit.ts';
 import { toReceipt } from '../retry/endings.ts';
 import { supervisorDueAt } from '../table/due-index.ts';
+import { isFinished } from './record.ts';
 import { withTicket } from './tickets.ts';
 
 /** The due index is eventually consistent, so each item that it lists is checked again after a consistent read. */
@@ -20,9 +22,14 @@ export function backOff(item: VersionedItem): Decision {
  * ticket is sent while the queue is disabled, because they would only pile up.
  */
 export function wakeOverdue(item: VersionedItem, queueOn: boolean, context: RuleContext): Decision | undefined {
-  if (!isOverdue(item, context) || item.outbox.length > 0) return undefined;
+  if (!isOverdue(item, context)) return undefined;
+  // The ticket keeps its id, in case the first is only slow. Otherwise none might ever be current when its turn came.
+  if (item.type === 'record' && item.status === 'waiting') {
+    return backOff(queueOn ? withTicket(item, { token: item.ticketId ?? context.token }) : item);
+  }
+  if (item.type === 'circuit' && item.dueAt !== undefined)
+    return backOff(queueOn ? nextStep(item, context.now, context) : item);
+  if (item.outbox.length > 0) return undefined;
   if (item.type === 'conversation') return backOff(queueOn ? wakeBacklog(item, context) : item);
-  if (item.type !== 'record' || item.status === 'parked' || item.status === 'dead') return undefined;
-  if (item.status === 'waiting') return backOff(queueOn ? withTicket(item, context) : item);
-  return toReceipt({ message: item }, item.status);
+  return item.type === 'record' && isFinished(item) ? toReceipt({ message: item }, item.status as Outcome) : undefined;
 }

@@ -14,8 +14,9 @@ export function ticketFor(record: MessageRecord, ticketId: string) {
 }
 
 /** Sends a new ticket for the record's next step. Older tickets become stale. */
-export function withTicket(record: MessageRecord, { token }: RuleContext): MessageRecord {
-  return withEffects({ ...record, ticketId: token }, ticketFor(record, token));
+export function withTicket(record: MessageRecord, { token }: Pick<RuleContext, 'token'>): MessageRecord {
+  const outbox = record.outbox.filter(({ type }) => type !== 'ticket');
+  return withEffects({ ...record, outbox, ticketId: token }, ticketFor(record, token));
 }
 
 /** Leaves a record to wait for its next step, with a ticket on the way. */

@@ -1,11 +1,17 @@
 import { isAbandoned, isEnded, isHead, isHeld } from '../conversation/backlog.ts';
 import { checkSequence, needsNoReceipt } from '../conversation/sequence.ts';
 import type { Arrival } from '../message/arrival.ts';
+import { componentOf } from '../message/arrival.ts';
 import { isSameMessage } from '../message/identity.ts';
 import type { MessageState } from '../model/decision.ts';
+import { SYSTEM } from '../model/decision.ts';
 import type { MessageItem, MessageRecord, QueueSwitch, Ticket } from '../model/items.ts';
 import { LIMITS } from '../model/limits.ts';
+import type { Settings } from '../model/settings.ts';
+import { CIRCUIT_TICKETS } from '../retry/circuit.ts';
+import { circuitOf, isOpen } from '../retry/circuit-flags.ts';
 import { rollbacksOf } from '../retry/queue-switch.ts';
+import { needsClaim } from './claims.ts';
 import { isFinished, nextStepAt } from './record.ts';
 
 /**
@@ -36,6 +42,10 @@ export type Step =
   | 'count-crash'
   /** Store it, to run after the earlier messages of its conversation. */
   | 'park'
+  /** Its circuit is open, so it waits in the table. */
+  | 'pause'
+  /** Run it to see whether its circuit can close. A failure is not counted. */
+  | 'probe'
   /** Its conversation is being released. SQS keeps it in order meanwhile, which costs less than parking it. */
   | 'wait-for-release'
   /** Its conversation has ended. */
@@ -51,8 +61,31 @@ export type Step =
   /** It is dead, because SQS delivered it after a later message of its conversation. */
   | 'out-of-order';
 
+export interface TriageContext {
+  readonly now: number;
+  readonly settings: Settings;
+  readonly queueSwitch: QueueSwitch;
+  /** No user code is at hand, so whatever would run is paused instead. */
+  readonly storeOnly?: boolean | undefined;
+}
+
 /** The one place that decides what a player does with a message. */
-export function triage(state: MessageState, trigger: Trigger, queueSwitch: QueueSwitch, now: number): Step {
+export function triage(state: MessageState, trigger: Trigger, rules: TriageContext): Step {
+  const step = stepFor(state, trigger, rules);
+  if (step !== 'play' && step !== 'claim' && step !== 'claim-alone') return step;
+
+  const record = state.message?.type === 'record' ? state.message : undefined;
+  const component = record ? record.component : trigger.arrival && componentOf(trigger.arrival.content);
+  // What we made ourselves, such as an end notice, is for no component's code.
+  if (record?.origin.sender === SYSTEM && !rules.storeOnly) return step;
+  if (!rules.storeOnly && !isOpen(rules.queueSwitch, circuitOf({ component }))) return step;
+  if (record?.status !== 'paused') return 'pause';
+  const isProbe = trigger.ticket?.ticketId === CIRCUIT_TICKETS.probe && step === 'play' && !rules.storeOnly;
+  return isProbe ? 'probe' : 'nothing';
+}
+
+function stepFor(state: MessageState, trigger: Trigger, rules: TriageContext): Step {
+  const { now } = rules;
   const { message, conversation } = state;
   if (!message) return trigger.arrival ? forNewMessage(state, trigger.arrival, trigger.redelivered, now) : 'nothing';
   if (trigger.arrival && isDifferentMessage(trigger.arrival, message)) return 'use-sqs-id';
@@ -61,7 +94,7 @@ export function triage(state: MessageState, trigger: Trigger, queueSwitch: Queue
   if (message.status === 'dead') return trigger.arrival ? forResent(message, trigger.arrival) : 'nothing';
   if (!isHead(message, conversation)) return 'nothing';
   if (message.status === 'parked') return forParked(message, trigger);
-  return forWaiting(message, trigger, queueSwitch, now);
+  return message.status === 'paused' ? forPaused(message, trigger) : forWaiting(message, trigger, rules);
 }
 
 function forNewMessage({ conversation }: MessageState, arrival: Arrival, redelivered: boolean, now: number): Step {
@@ -82,15 +115,28 @@ function forParked(record: MessageRecord, { arrival, ticket, redelivered }: Trig
   return redelivered || record.suspect ? claimStep(record) : 'play';
 }
 
-function forWaiting(record: MessageRecord, { ticket }: Trigger, queueSwitch: QueueSwitch, now: number): Step {
+/** Only its circuit wakes it. */
+function forPaused(record: MessageRecord, { ticket, redelivered }: Trigger): Step {
+  if (ticket?.ticketId !== CIRCUIT_TICKETS.probe && ticket?.ticketId !== CIRCUIT_TICKETS.resume) return 'nothing';
+  return redelivered || record.suspect || record.pendingHook ? claimStep(record) : 'play';
+}
+
+function forWaiting(record: MessageRecord, { arrival, ticket, redelivered }: Trigger, rules: TriageContext): Step {
+  const { now, settings, queueSwitch } = rules;
   if (record.claim) {
     if (now < record.claim.until) return 'come-back';
     return record.claim.alone ? 'count-crash' : 'claim-alone';
   }
-  if (now < nextStepAt(record)) return ticket && ticket.ticketId === record.ticketId ? 'resend-ticket' : 'nothing';
+  const isCurrent = ticket !== undefined && ticket.ticketId === record.ticketId;
+  if (now < nextStepAt(record)) return isCurrent ? 'resend-ticket' : 'nothing';
   // This message has disabled the queue since this player read the switch.
   if (rollbacksOf(record, queueSwitch) >= LIMITS.rollbacksBeforeDisabling) return 'come-back';
-  return claimStep(record);
+  if (needsClaim(record) || record.ticketId === undefined) return claimStep(record);
+
+  // Its current ticket may be running it with no claim, so nothing else may.
+  if (!isCurrent && (arrival || ticket)) return 'nothing';
+  const isPunctual = now < Math.max(record.dueAt, record.updatedAt) + settings.graceMs;
+  return isCurrent && !redelivered && isPunctual ? 'play' : 'claim';
 }
 
 const claimStep = (record: MessageRecord): Step => (record.suspect ? 'claim-alone' : 'claim');

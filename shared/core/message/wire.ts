@@ -84,8 +84,11 @@ export function withHeader({ body, attributes }: Payload, header: Header): Paylo
   return { body, attributes: { ...attributes, [MARK]: { dataType: 'String', stringValue: marked(header) } } };
 }
 
-export const ticketPayload = ({ id, conversation, ticketId }: Ticket): Payload =>
-  withHeader({ body: marked({ ticket: { id, conversation, turn: ticketId } }), attributes: {} }, { kind: 'ticket' });
+export const ticketPayload = ({ id, conversation, circuit, ticketId }: Ticket): Payload =>
+  withHeader(
+    { body: marked({ ticket: { id, conversation, circuit, turn: ticketId } }), attributes: {} },
+    { kind: 'ticket' },
+  );
 
 export const noticePayload = (end: EndNotice, header: Header): Payload =>
   withHeader({ body: marked({ end }), attributes: {} }, { ...header, kind: 'end' });
@@ -121,10 +124,11 @@ export function contentOf(payload: Payload): Content {
   );
 }
 
-function ticketIn({ id, conversation, turn: ticketId }: Fields): Content {
+function ticketIn({ id, conversation, circuit, turn: ticketId }: Fields): Content {
   const ticket = {
     id: isMessageId(id) ? id : undefined,
     conversation: isMessageId(conversation) ? conversation : undefined,
+    circuit: isMessageId(circuit) ? circuit : undefined,
     ticketId: textOf(ticketId) ?? '',
   };
   return { type: 'ticket', ticket };

@@ -7,11 +7,13 @@ type Meaning = 'rejection' | 'unplayable' | 'retry-after';
 const MAX_CAUSES = 16;
 
 /** What was thrown, then its cause, and so on. Any of them may be a getter that throws. */
-export function causesOf(thrown: unknown): { meaning: Meaning | undefined; retryAfter: unknown }[] {
+export function causesOf(
+  thrown: unknown,
+): { meaning: Meaning | undefined; retryAfter: unknown; countsAsAttempt: unknown }[] {
   const found = [];
   try {
     for (let error = Object(thrown); error && found.length < MAX_CAUSES; error = error.cause) {
-      found.push({ meaning: error[MEANING], retryAfter: error.retryAfter });
+      found.push({ meaning: error[MEANING], retryAfter: error.retryAfter, countsAsAttempt: error.countsAsAttempt });
     }
   } catch {
     // A getter threw. The causes before it are still used.
@@ -42,10 +44,16 @@ export class RetryAfterError extends Error {
   override name = 'RetryAfterError';
   readonly [MEANING] = 'retry-after';
   readonly retryAfter: RetryAfter;
+  /** With `false`, the message waits without climbing the ladder, for 14 days at most. */
+  readonly countsAsAttempt: boolean;
 
-  constructor(message: string, options: ErrorOptions & { retryAfter: RetryAfter }) {
+  constructor(
+    message: string,
+    options: ErrorOptions & { retryAfter: RetryAfter; countsAsAttempt?: boolean | undefined },
+  ) {
     super(message, options);
     this.retryAfter = options.retryAfter;
+    this.countsAsAttempt = options.countsAsAttempt ?? true;
   }
 }
 

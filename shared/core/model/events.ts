@@ -80,6 +80,14 @@ export interface EventFields {
     readonly by: string;
   };
   'Queue Enabled': { readonly by: string };
+  /** `circuit` is a component's name, or `onMessage`. There is no `error` when it was opened by hand. */
+  'Circuit Opened': {
+    readonly circuit: string;
+    readonly by: string;
+    readonly reason: string;
+    readonly error?: EventError | undefined;
+  };
+  'Circuit Closed': { readonly circuit: string; readonly by: string; readonly reason: string };
 }
 
 export type DetailType = keyof EventFields;

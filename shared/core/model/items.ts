@@ -22,6 +22,8 @@ export interface Destination {
 export interface Ticket {
   readonly id?: string | undefined;
   readonly conversation?: string | undefined;
+  /** With no `id`, it is for this circuit's next step. */
+  readonly circuit?: string | undefined;
   readonly ticketId: string;
 }
 
@@ -47,6 +49,8 @@ interface Versioned {
 export type HistoryEntry = { readonly at: number } & (
   | { readonly type: 'aborted'; readonly attempt: number; readonly queue: Rung; readonly error: Reason }
   | { readonly type: 'moved'; readonly from: RungOrDead | 'discarded'; readonly to: Rung; readonly by?: string }
+  /** An attempt asked to wait without counting. Several in a row share one entry. */
+  | { readonly type: 'deferred'; readonly error: Reason }
   | { readonly type: 'edited'; readonly by: string }
   | { readonly type: 'hook-failed'; readonly hook: 'beforeMove' | 'exception class'; readonly error: Reason }
   | { readonly type: 'died'; readonly kind: DeathKind }
@@ -86,7 +90,7 @@ export type PendingHook = { readonly tries: number; readonly dueAt: number } & (
 export interface MessageRecord extends Versioned {
   readonly type: 'record';
   readonly id: string;
-  readonly status: 'waiting' | 'parked' | 'dead' | Outcome;
+  readonly status: 'waiting' | 'parked' | 'paused' | 'dead' | Outcome;
   readonly origin: Origin;
   /** As on a receipt. Only a player can work it out, so an imported message has none. */
   readonly fingerprint?: string | undefined;
@@ -116,7 +120,12 @@ export interface MessageRecord extends Versioned {
   /** Some attempt timed out or crashed, so nobody knows whether it had its outside effects. */
   readonly uncertain?: boolean | undefined;
 
+  /** Since when its attempts have only asked to wait, without counting. */
+  readonly deferredSince?: number | undefined;
+
   readonly error?: Reason | undefined;
+  /** The stack of `error`. It is stored like a payload, since it is large and seldom changes between attempts. */
+  readonly stack?: PayloadRef | undefined;
   readonly hookError?: Reason | undefined;
   readonly deathKind?: DeathKind | undefined;
   /** When it died or finished. */
@@ -194,9 +203,55 @@ export interface QueueSwitch extends Versioned {
   readonly on: boolean;
   /** Goes up each time that the queue is turned on. */
   readonly epoch: number;
+  /** The circuits that are open or being watched. They are here because every batch reads this item anyway. */
+  readonly circuits?: readonly CircuitFlag[] | undefined;
   readonly changed?:
     | { readonly at: number; readonly by: string; readonly reason?: string; readonly messageId?: string | undefined }
     | undefined;
+}
+
+/** What every player must know about a circuit. */
+export interface CircuitFlag {
+  readonly name: string;
+  readonly open?: boolean | undefined;
+  /** A message has failed lately, so until this time players report how new messages fare. */
+  readonly watchedUntil?: number | undefined;
+}
+
+/** One circuit: what speaks for opening it, why it is open, or how far its paused messages have been resumed. */
+export interface Circuit extends Versioned {
+  readonly type: 'circuit';
+  readonly name: string;
+  readonly lastSuccessAt: number;
+  /** First attempts that have failed since then, and new messages that were parked behind those. */
+  readonly failures: number;
+  readonly parked: number;
+  readonly lastError?: Reason | undefined;
+  /** It was closed for having been open too long, so it stays closed until a message succeeds. */
+  readonly gaveUp?: boolean | undefined;
+  readonly open?: OpenCircuit | undefined;
+  readonly resuming?: Resuming | undefined;
+  /** Its next probe or wave. */
+  readonly dueAt?: number | undefined;
+  readonly ticketId?: string | undefined;
+}
+
+export interface OpenCircuit {
+  readonly at: number;
+  readonly by: string;
+  readonly reason: string;
+  readonly error?: Reason | undefined;
+  readonly lastProbe?: { readonly at: number; readonly id: string; readonly error?: Reason | undefined } | undefined;
+  /** The sort keys of the newest message that has been probed, and of the last. */
+  readonly probed?: { readonly newest: string; readonly last: string } | undefined;
+}
+
+export interface Resuming {
+  readonly since: number;
+  /** How many messages the last wave had, when it was sent, and the sort key of its last message. */
+  readonly wave?: { readonly size: number; readonly at: number; readonly upTo: string } | undefined;
+  /** One of the paused messages has committed, so their failures now say that something is down again. */
+  readonly succeeded?: boolean | undefined;
 }
 
 /** The event source mappings that the supervisor stopped, and so may start again. */
@@ -217,6 +272,10 @@ export interface SweepLease extends Versioned {
 export interface PlayerHealth extends Versioned {
   readonly type: 'player';
   readonly startError?: Reason | undefined;
+  /** Since when messages have waited in the input queue with nothing to play them. */
+  readonly stalledSince?: number | undefined;
+  /** That has lasted so long that the supervisor takes them into the table, before SQS deletes them. */
+  readonly rescuing?: boolean | undefined;
 }
 
 /** The most shards that the indexes are known to have had. */
@@ -242,7 +301,7 @@ export interface BacklogEntry {
 }
 
 export type VersionedItem =
-  MessageItem | ConversationItem | QueueSwitch | StoppedMappings | SweepLease | PlayerHealth | ShardsInUse;
+  MessageItem | Circuit | ConversationItem | QueueSwitch | StoppedMappings | SweepLease | PlayerHealth | ShardsInUse;
 export type Item = VersionedItem | PayloadItem | BacklogEntry;
 
 /** Running totals, kept in the same transactions as the changes that they count. */
@@ -252,6 +311,8 @@ export interface Counts {
   readonly parked: number;
   /** Copies in the SQS dead queue whose message is no longer dead. */
   readonly staleCopies: number;
+  /** Paused messages, by circuit. */
+  readonly pausedBy?: Readonly<Record<string, number>> | undefined;
 }
 
 export const NO_COUNTS: Counts = { dead: 0, held: 0, parked: 0, staleCopies: 0 };

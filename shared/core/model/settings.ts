@@ -16,12 +16,23 @@ export interface Ladder {
   readonly jitter: number;
 }
 
+export interface CircuitBreaker {
+  /** How many new messages in a row must fail for a circuit to open. */
+  readonly failures: number;
+  readonly probeIntervalMs: number;
+  /** After this long a circuit closes, and its messages go on up the ladder. */
+  readonly maxOpenMs: number;
+}
+
 /** Everything that the rules depend on. The construct and the test kit each make one. */
 export interface Settings {
   readonly application: string;
   readonly fifo: boolean;
   readonly poisonMessages: 'retry' | 'disable-queue';
   readonly ladder: Ladder;
+  readonly circuitBreaker?: CircuitBreaker | undefined;
+  /** The pause between attempts within one invocation. By default, about what a trip through SQS takes. */
+  readonly retryPauseMs?: number | undefined;
   readonly playerTimeoutMs: number;
   readonly handlerTimeoutMs: number;
   /** Time that an invocation keeps back, after the last handler's timeout, to commit and send. */
@@ -58,6 +69,11 @@ export const DEFAULTS = {
   graceMs: MINUTE,
   indexShards: 16,
 } as const satisfies Partial<Settings>;
+
+/** With 30% of poison, 20 failures in a row come once in 40,000 million messages. */
+export const DEFAULT_CIRCUIT_BREAKER: CircuitBreaker = { failures: 20, probeIntervalMs: 30 * SECOND, maxOpenMs: DAY };
+
+export const DEFAULT_RETRY_PAUSE_MS = 50;
 
 export const DEFAULT_PLAYER_TIMEOUT_MS = MINUTE;
 

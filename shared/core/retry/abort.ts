@@ -1,4 +1,5 @@
 import { appendHistory } from '../lifecycle/history.ts';
+import { withError } from '../lifecycle/last-error.ts';
 import { about } from '../lifecycle/record.ts';
 import { schedule } from '../lifecycle/tickets.ts';
 import { announce, type RecordChange, type RuleContext, SYSTEM } from '../model/decision.ts';
@@ -6,6 +7,7 @@ import type { FailureKind } from '../model/events.ts';
 import type { MessageRecord, QueueSwitch } from '../model/items.ts';
 import { LIMITS } from '../model/limits.ts';
 import { brief, headline, type Reason } from '../model/reason.ts';
+import type { Settings } from '../model/settings.ts';
 import { queueName } from '../model/settings.ts';
 import { die } from './endings.ts';
 import { nextRung, waitBefore } from './ladder.ts';
@@ -16,6 +18,51 @@ export interface Abort {
   readonly cause: 'error' | 'rejection' | 'timeout' | 'crash';
   readonly reason: Reason;
   readonly retryAfterMs?: number | undefined;
+  /** The handler has asked for this attempt not to count. */
+  readonly uncounted?: boolean | undefined;
+  /** The error does not say whether the attempt had its effect outside, as when a request timed out. */
+  readonly uncertain?: boolean | undefined;
+}
+
+/** An attempt that failed earlier in this invocation, and is stored together with the outcome of the last. */
+export interface EarlierFailure {
+  readonly abort: Abort;
+  readonly at: number;
+}
+
+/**
+ * Whether the next attempt may follow in the same invocation, before this failure is stored. That saves a write and a
+ * ticket, but only a plain error shows that the process is sound and that nothing is still running.
+ */
+export function mayRetryAtOnce(
+  record: MessageRecord | undefined,
+  earlier: number,
+  failure: Abort,
+  settings: Settings,
+): boolean {
+  const { rung = 'input', attemptsOnRung = 0, suspect } = record ?? {};
+  const isPlain =
+    failure.cause === 'error' &&
+    failure.retryAfterMs === undefined &&
+    !failure.uncertain &&
+    !failure.uncounted &&
+    !suspect;
+  return (
+    isPlain &&
+    settings.poisonMessages === 'retry' &&
+    nextRung(settings.ladder, rung, attemptsOnRung + earlier + 1) === 'input'
+  );
+}
+
+export function countEarlier(
+  current: RecordChange,
+  failures: readonly EarlierFailure[],
+  context: RuleContext,
+): RecordChange {
+  return failures.reduce((change, { abort: failure, at }) => {
+    const counted = countAttempt(change, failure, at, { ...context, now: at });
+    return { ...counted, message: { ...counted.message, attemptsOnRung: counted.message.attemptsOnRung + 1 } };
+  }, current);
 }
 
 export const CRASH: Abort = {
@@ -56,24 +103,26 @@ function nextAttempt(message: MessageRecord, failure: Abort, context: RuleContex
 
 function countAttempt(
   current: RecordChange,
-  { cause, reason }: Abort,
+  { cause, reason, uncertain }: Abort,
   nextAttemptAt: number | undefined,
   context: RuleContext,
 ): RecordChange {
-  const { message } = current;
+  const failed = withError(current, reason, context);
+  const { message } = failed;
   const attempts = message.attempts + 1;
+  const wasCutShort = cause === 'crash' || cause === 'timeout';
   const counted = appendHistory(
     {
       ...message,
       attempts,
-      error: reason,
-      suspect: cause === 'crash' || cause === 'timeout' ? message.suspect : undefined,
-      uncertain: cause === 'crash' || cause === 'timeout' || message.uncertain,
+      deferredSince: undefined,
+      suspect: wasCutShort ? message.suspect : undefined,
+      uncertain: wasCutShort || uncertain || message.uncertain,
     },
     { type: 'aborted', at: context.now, attempt: attempts, queue: message.rung, error: brief(reason) },
   );
   const fields = { ...about(counted, context), error: headline(reason), nextAttemptAt };
-  return { ...current, message: announce(counted, 'Transaction Aborted', fields, context) };
+  return { ...failed, message: announce(counted, 'Transaction Aborted', fields, context) };
 }
 
 /** The default policy, from COM+: a fixed number of attempts on each queue, and then on to the next queue. */

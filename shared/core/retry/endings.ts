@@ -1,5 +1,6 @@
 import { leaveBacklog } from '../conversation/backlog.ts';
 import { appendHistory } from '../lifecycle/history.ts';
+import { withError } from '../lifecycle/last-error.ts';
 import { about } from '../lifecycle/record.ts';
 import {
   announce,
@@ -14,7 +15,12 @@ import type { MessageRecord, Outcome, Receipt } from '../model/items.ts';
 import { headline, type Reason } from '../model/reason.ts';
 import { queueName } from '../model/settings.ts';
 
-const NOTHING_PENDING = { claim: undefined, pendingHook: undefined, ticketId: undefined } as const;
+const NOTHING_PENDING = {
+  claim: undefined,
+  pendingHook: undefined,
+  ticketId: undefined,
+  deferredSince: undefined,
+} as const;
 
 /** The last attempt's error. A message can lack one, having been moved or imported before any attempt. */
 export const lastErrorOf = (record: MessageRecord): Reason =>
@@ -27,10 +33,12 @@ export function die(
   cause: { error?: Reason; hookError?: Reason },
   context: RuleContext,
 ): RecordChange {
-  const { hookError, error = lastErrorOf(current.message) } = cause;
+  const { hookError } = cause;
+  const failed = cause.error ? withError(current, cause.error, context) : current;
+  const error = lastErrorOf(failed.message);
   const dead = appendHistory(
     {
-      ...current.message,
+      ...failed.message,
       ...NOTHING_PENDING,
       status: 'dead',
       deathKind: kind,
@@ -48,7 +56,7 @@ export function die(
     hookError: hookError && headline(hookError),
   };
   const announced = announce(dead, 'Message Dead Lettered', fields, context);
-  return { ...current, message: withEffects(announced, { type: 'dead-copy', id: context.token }) };
+  return { ...failed, message: withEffects(announced, { type: 'dead-copy', id: context.token }) };
 }
 
 /** Closes a record, and takes it out of its backlog so that the conversation's next message can run. */

@@ -9,6 +9,7 @@ import {
   UNSAVED,
   type VersionedItem,
 } from '../model/items.ts';
+import { countsBetween, sum } from './counts.ts';
 import { type Key, keyOf, keys, SWITCH_COPIES } from './keys.ts';
 import { rowOf } from './rows.ts';
 import type { Action } from './transaction.ts';
@@ -32,8 +33,12 @@ export function itemsOf(decision: Decision): VersionedItem[] {
   return [decision.message, decision.conversation, ...(decision.others ?? [])].filter((item) => item !== undefined);
 }
 
-export const payloadsOf = (decision: Decision): readonly NewPayload[] =>
-  ('payloads' in decision && decision.payloads) || [];
+/** Several steps in one decision can make a payload that the last of them no longer needs. */
+export function payloadsOf(decision: Decision): readonly NewPayload[] {
+  if (!('payloads' in decision && decision.payloads?.length)) return [];
+  const items = itemsOf(decision);
+  return decision.payloads.filter(({ ref }) => items.some((item) => refersTo(item, ref)));
+}
 
 /**
  * Compares each item of a decision with what it was, and derives the backlog entries, running totals, payloads to store
@@ -87,7 +92,7 @@ export function changesOf(
 }
 
 function refsOf(item: VersionedItem | undefined): PayloadRef[] {
-  const refs = item?.type === 'record' ? [item.payload, item.original] : [];
+  const refs = item?.type === 'record' ? [item.payload, item.original, item.stack] : [];
   for (const effect of item?.outbox ?? []) {
     if (effect.type === 'send' && 'key' in effect.payload) refs.push(effect.payload);
   }
@@ -104,24 +109,3 @@ function entryOf(item: VersionedItem | undefined): BacklogEntry | undefined {
 
 const copiesOf = (master: QueueSwitch): QueueSwitch[] =>
   Array.from({ length: SWITCH_COPIES }, (_, index) => ({ ...master, copy: index + 1, outbox: [] }));
-
-function countsBetween(old: VersionedItem | undefined, next: VersionedItem): Counts {
-  const change = (test: (item: VersionedItem) => boolean) =>
-    Number(test(next)) - Number(old !== undefined && test(old));
-  const dead = change((item) => item.type === 'record' && item.status === 'dead');
-  return {
-    dead,
-    held: change((item) => item.type === 'conversation' && item.backlog.length > 0),
-    parked: change((item) => item.type === 'record' && item.status === 'parked'),
-    staleCopies: dead < 0 ? 1 : 0,
-  };
-}
-
-export const sum = (a: Counts, b: Counts): Counts => ({
-  dead: a.dead + b.dead,
-  held: a.held + b.held,
-  parked: a.parked + b.parked,
-  staleCopies: a.staleCopies + b.staleCopies,
-});
-
-export const isZero = (counts: Counts): boolean => Object.values(counts).every((count) => count === 0);

@@ -4,6 +4,8 @@ import type {
   Admitted,
   Backlog,
   BacklogEntry,
+  Circuit,
+  CircuitFlag,
   Claim,
   ConversationItem,
   Destination,
@@ -11,6 +13,7 @@ import type {
   HistoryEntry,
   Item,
   MessageRecord,
+  OpenCircuit,
   PayloadItem,
   PayloadRef,
   PendingHook,
@@ -18,6 +21,7 @@ import type {
   QueueSwitch,
   Receipt,
   ReleaseOwner,
+  Resuming,
   ShardsInUse,
   StoppedMappings,
   SweepLease,
@@ -29,8 +33,13 @@ import type { ConversationSummary, IndexedStatus, MessageSummary, Summaries } fr
 
 // The names on the right are the stored format, and never change. Those on the left are the code's, and may.
 
-/** On every item, so that code from before a change of format stops instead of misreading it. */
-export const FORMAT_VERSION = 1;
+/**
+ * On every item, so that code from before a change of format stops instead of misreading it. An item that format 1
+ * can express is still written as that, so that old and new players can share the happy path during a deploy.
+ */
+export const FORMATS = { oldest: 1, newest: 2 } as const;
+
+export const formatOf = ({ type }: Item): number => (type === 'record' || type === 'circuit' ? 2 : 1);
 
 const reason: Codec<Reason> = fields<Reason>({
   name: 'name',
@@ -49,7 +58,7 @@ const effect = fields<Effect>({
   type: 'type',
   // An event is stored as it is published.
   event: 'event',
-  ticket: ['ticket', fields<Ticket>({ id: 'id', conversation: 'conversation', ticketId: 'turn' })],
+  ticket: ['ticket', fields<Ticket>({ id: 'id', conversation: 'conversation', circuit: 'circuit', ticketId: 'turn' })],
   rung: 'rung',
   dueAt: 'dueAt',
   id: 'id',
@@ -115,6 +124,8 @@ const record = fields<MessageRecord>({
   suspect: 'suspect',
   uncertain: 'uncertain',
   error: ['error', reason],
+  stack: ['stack', fields<PayloadRef>(PAYLOAD_REF)],
+  deferredSince: 'deferredSince',
   hookError: ['hookError', reason],
   deathKind: 'deathKind',
   closedAt: 'closedAt',
@@ -157,10 +168,36 @@ const queueSwitch = fields<QueueSwitch>({
   copy: 'copy',
   on: 'on',
   epoch: 'epoch',
+  circuits: ['circuits', listOf(fields<CircuitFlag>({ name: 'name', open: 'open', watchedUntil: 'watchedUntil' }))],
   changed: [
     'changed',
     fields<QueueSwitch['changed']>({ at: 'at', by: 'by', reason: 'reason', messageId: 'messageId' }),
   ],
+});
+
+const openCircuit = fields<OpenCircuit>({
+  at: 'at',
+  by: 'by',
+  reason: 'reason',
+  error: ['error', reason],
+  lastProbe: ['lastProbe', fields<OpenCircuit['lastProbe']>({ at: 'at', id: 'id', error: ['error', reason] })],
+  probed: ['probed', fields<OpenCircuit['probed']>({ newest: 'newest', last: 'last' })],
+});
+
+const wave = fields<Resuming['wave']>({ size: 'size', at: 'at', upTo: 'upTo' });
+
+const circuit = fields<Circuit>({
+  ...VERSIONED,
+  name: 'name',
+  lastSuccessAt: 'lastSuccessAt',
+  failures: 'failures',
+  parked: 'parked',
+  lastError: ['lastError', reason],
+  gaveUp: 'gaveUp',
+  open: ['open', openCircuit],
+  resuming: ['resuming', fields<Resuming>({ since: 'since', wave: ['wave', wave], succeeded: 'succeeded' })],
+  dueAt: 'dueAt',
+  ticketId: 'turn',
 });
 
 const ITEMS: { readonly [Type in Item['type']]: readonly [storedType: string, Codec<Extract<Item, { type: Type }>>] } =
@@ -174,9 +211,18 @@ const ITEMS: { readonly [Type in Item['type']]: readonly [storedType: string, Co
     conversation: ['conversation', conversation],
     'backlog-entry': ['slot', fields<BacklogEntry>({ type: 'type', handle: 'handle', position: 'position', id: 'id' })],
     switch: ['switch', queueSwitch],
+    circuit: ['circuit', circuit],
     mappings: ['mappings', fields<StoppedMappings>({ ...VERSIONED, stopped: 'stopped' })],
     sweep: ['sweep', fields<SweepLease>({ ...VERSIONED, until: 'until', recheck: 'recheck' })],
-    player: ['player', fields<PlayerHealth>({ ...VERSIONED, startError: ['startError', reason] })],
+    player: [
+      'player',
+      fields<PlayerHealth>({
+        ...VERSIONED,
+        startError: ['startError', reason],
+        stalledSince: 'stalledSince',
+        rescuing: 'rescuing',
+      }),
+    ],
     shards: ['shards', fields<ShardsInUse>({ ...VERSIONED, count: 'count', cursor: 'cursor' })],
   };
 

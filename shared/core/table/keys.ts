@@ -1,5 +1,6 @@
 import type {
   BacklogEntry,
+  Circuit,
   ConversationItem,
   Item,
   MessageItem,
@@ -32,6 +33,7 @@ export const keys = {
     sk: `slot#${padded(position)}`,
   }),
   switch: (copy: number): Key<QueueSwitch> => ({ pk: `switch#${copy}`, sk: '#' }),
+  circuit: (name: string): Key<Circuit> => ({ pk: `circuit#${name}`, sk: '#' }),
   mappings: (): Key<StoppedMappings> => ({ pk: 'mappings', sk: '#' }),
   sweep: (): Key<SweepLease> => ({ pk: 'sweep', sk: '#' }),
   player: (): Key<PlayerHealth> => ({ pk: 'player', sk: '#' }),
@@ -51,6 +53,8 @@ export function keyOf(item: Item): Key {
       return keys.backlogEntry(item.handle, item.position);
     case 'switch':
       return keys.switch(item.copy);
+    case 'circuit':
+      return keys.circuit(item.name);
     case 'mappings':
       return keys.mappings();
     case 'sweep':

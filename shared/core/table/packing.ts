@@ -1,6 +1,7 @@
 import { NO_COUNTS } from '../model/items.ts';
 import { DYNAMODB } from '../model/limits.ts';
-import { type Changes, isZero, sum } from './changes.ts';
+import type { Changes } from './changes.ts';
+import { isZero, sum } from './counts.ts';
 import { addressOf } from './keys.ts';
 import type { Action } from './transaction.ts';
 import { weightOf } from './values.ts';

@@ -3,7 +3,7 @@ import type { Item } from '../model/items.ts';
 import type { Settings } from '../model/settings.ts';
 import { supervisorDueAt } from './due-index.ts';
 import { expiryOf } from './expiry.ts';
-import { encodeItem } from './format.ts';
+import { encodeItem, formatOf } from './format.ts';
 import type { Key } from './keys.ts';
 import { keyOf } from './keys.ts';
 import type { IndexedStatus, StatusEntry } from './status-index.ts';
@@ -15,6 +15,9 @@ export interface Row {
   readonly version: string | undefined;
   /** The item in its stored format. */
   readonly data: string;
+  readonly format: number;
+  /** Whether it is worth compressing when it is large. A conversation's state is left alone, since every message rewrites it. */
+  readonly compressible: boolean;
   readonly expiresAt?: number | undefined;
   readonly indexed?: (StatusEntry & { readonly status: IndexedStatus; readonly shard: number }) | undefined;
   readonly due?: { readonly at: number; readonly shard: number } | undefined;
@@ -23,7 +26,9 @@ export interface Row {
 export function rowOf(item: Item, settings: Settings): Row {
   const key = keyOf(item);
   const data = encodeItem(item);
-  if (!('version' in item)) return { key, version: undefined, data };
+  const format = formatOf(item);
+  const compressible = item.type === 'record' || item.type === 'receipt' || item.type === 'payload';
+  if (!('version' in item)) return { key, version: undefined, data, format, compressible };
 
   const shard = () => crc32(key.pk) % settings.indexShards;
   const entry = statusEntryOf(item);
@@ -32,6 +37,8 @@ export function rowOf(item: Item, settings: Settings): Row {
     key,
     version: item.version,
     data,
+    format,
+    compressible,
     expiresAt: expiryOf(item, settings),
     indexed: entry && { ...entry, shard: shard() },
     due: dueAt === undefined ? undefined : { at: dueAt, shard: shard() },

@@ -4,6 +4,7 @@ import type { ConversationItem, MessageRecord, VersionedItem } from '../model/it
 import type { Reason } from '../model/reason.ts';
 import { brief, rootCauseOf, trimmed } from '../model/reason.ts';
 import type { Rung } from '../model/settings.ts';
+import { circuitOf } from '../retry/circuit-flags.ts';
 import { padded } from './keys.ts';
 
 /** What the status index holds about a record: enough to list, filter and group without reading it. */
@@ -43,6 +44,7 @@ export interface ConversationSummary {
 export interface Summaries {
   waiting: MessageSummary;
   parked: MessageSummary;
+  [paused: `paused:${string}`]: MessageSummary;
   dead: MessageSummary;
   discarded: MessageSummary;
   compensated: MessageSummary;
@@ -115,5 +117,23 @@ export function statusEntryOf(item: VersionedItem): (StatusEntry & { status: Ind
   // A message that is running with a claim, and has never failed, is no concern of an operator's.
   if (item.claim && item.history.length === 0 && !item.suspect) return undefined;
   const sortKey = `${sortKeyAt(item.origin.sentAt)} ${padded(item.origin.sequence ?? '', 20)} ${item.id}`;
-  return { status: item.status, sortKey, summary: summaryOf(item) };
+  const status = item.status === 'paused' ? pausedStatusOf(circuitOf(item)) : item.status;
+  return { status, sortKey, summary: item.status === 'waiting' ? summaryOnRungOf(item) : summaryOf(item) };
 }
+
+/**
+ * A waiting message's summary as it was when it came to its rung, so that the index is not rewritten for each attempt.
+ * Only its error is kept up to date, for filters. Whoever shows its attempts or times reads the record.
+ */
+function summaryOnRungOf(record: MessageRecord): MessageSummary {
+  const { history, attempts, attemptsOnRung, origin } = record;
+  const entry = history.findLast(({ type }) => type !== 'aborted' && type !== 'deferred');
+  const lastAt = (entry ?? history[0])?.at ?? origin.sentAt;
+  return { ...summaryOf(record), attempts: attempts - attemptsOnRung, lastAt, failedAt: undefined, dueAt: undefined };
+}
+
+/** Each circuit's paused messages are a list of their own, so that one can be resumed without reading the others. */
+export const pausedStatusOf = (circuit: string) => `paused:${circuit}` as const;
+
+/** DynamoDB sorts by UTF-8 bytes, and JavaScript by UTF-16 units. */
+export const compareSortKeys = (a: string, b: string): number => Buffer.compare(Buffer.from(a), Buffer.from(b));

@@ -2,6 +2,7 @@ import type { Identity } from '../../core/message/arrival.ts';
 import type { AttributeValues, Message } from '../../core/message/message.ts';
 import type { ConversationError } from '../../core/model/events.ts';
 import type { Reason } from '../../core/model/reason.ts';
+import type { ErrorClass } from '../../core/retry/classify.ts';
 import type { Component } from './component.ts';
 import type { Transaction } from './transaction.ts';
 
@@ -37,6 +38,8 @@ export interface PlayerOptions extends Identity {
   readonly components?: readonly (Component & { readonly isExceptionClass?: never })[];
   /** Gets every plain SQS message, which is any that was not made with `recorder`. */
   readonly onMessage?: MessageHandler;
+  /** Says what an error that a handler threw means. With `undefined`, the error speaks for itself. */
+  readonly classifyError?: (error: unknown, tx: Transaction) => ErrorClass | undefined;
   /** Runs when a message moves on to a retry queue, and may change it. The original is kept. */
   // biome-ignore lint/suspicious/noConfusingVoidType: a hook that changes nothing needs no return statement
   readonly beforeMove?: (message: Message, move: Move) => Awaitable<Edit | undefined | void>;

@@ -1,6 +1,7 @@
 import type { AttributeValues, Message } from '../../core/message/message.ts';
 import type { Sendable } from '../../core/message/outgoing.ts';
 import type { ConversationError } from '../../core/model/events.ts';
+import type { Reason } from '../../core/model/reason.ts';
 import type { Write } from '../../core/table/writes.ts';
 
 /**
@@ -13,6 +14,8 @@ export interface Transaction {
   readonly application: string;
   /** 1 for the first attempt. A run that failed through no fault of the message, as in an outage, is not counted. */
   readonly attempt: number;
+  /** Why the attempt before this one failed, if there was one. */
+  readonly lastError: Reason | undefined;
   /** The queue that this attempt is on, such as `Bank` or `Bank_2`. */
   readonly queue: string;
   /** The IAM principal that first sent the message, as SQS names it. */

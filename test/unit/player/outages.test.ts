@@ -23,7 +23,10 @@ test.each([
   ['queues', 'send'],
   ['bus', 'publish'],
 ])('our %s.%s fails for half an hour', async (port, method) => {
-  const app = testApplication({ player: { onMessage: failing(({ body }, tx) => body === 'm0' && tx.attempt === 1) } });
+  const app = testApplication({
+    retry: { inputAttempts: 1 },
+    player: { onMessage: failing(({ body }, tx) => body === 'm0' && tx.attempt === 1) },
+  });
   const [flaky] = await app.client.sendAll(bodies);
   const outage = vi.spyOn(app.ports[port], method).mockRejectedValue(new Error('Service unavailable'));
   await app.advance(30 * MINUTE);
@@ -78,7 +81,10 @@ test.each([
   ['queues', 'send'],
   ['bus', 'publish'],
 ])('%s.%s answers 200 with an entry failed', async (port, method) => {
-  const app = testApplication({ player: { onMessage: failing((_, tx) => tx.attempt === 1) } });
+  const app = testApplication({
+    retry: { inputAttempts: 1 },
+    player: { onMessage: failing((_, tx) => tx.attempt === 1) },
+  });
   await app.client.sendAll(bodies);
   const call = app.ports[port][method].bind(app.ports[port]);
   const spy = vi
@@ -87,10 +93,10 @@ test.each([
       { status: 'failed', reason: { name: 'InternalError', message: 'Try again' } },
       ...(await call(...args.slice(0, -1), args.at(-1).slice(1))),
     ]);
-  await app.advance(1000);
+  await app.advance(2 * MINUTE);
 
   expect(spy.mock.calls.map((args) => args.at(-1).length).toSorted()).toContain(1);
-  expect([app.attempts.length, app.writes.length, app.events.length]).toEqual([20, 10, 10]);
+  expect([app.attempts.length, app.writes.length, app.events.length]).toEqual([20, 10, 20]);
 });
 
 describe('timeouts', () => {

@@ -77,6 +77,8 @@ function stepOf(entry: HistoryEntry, application: string): Step {
       if (entry.by) return { icon: 'replay', tone: 'good', title: <b>{`Replayed on ${to} by ${entry.by}`}</b> };
       return { icon: 'arrow', tone: 'plain', title: <b>Moved to {to}</b> };
     }
+    case 'deferred':
+      return { icon: 'clock', tone: 'warn', title: 'Asked to wait, with no attempt counted', detail };
     case 'edited':
       return { icon: 'pencil', tone: 'good', title: <b>Edited by {entry.by}</b> };
     case 'hook-failed':

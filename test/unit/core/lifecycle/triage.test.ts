@@ -14,6 +14,7 @@ const stored = (fields = {}, conversation = undefined) => ({ message: record(fie
 const claimed = (until, alone) => stored({ claim: { token: 'other', until, alone } });
 const receipt = { message: { type: 'receipt', status: 'committed', fingerprint: arrival().fingerprint() } };
 const dead = stored({ status: 'dead', closedAt: NOW - 1 });
+const due = { ticketId: 'current', dueAt: NOW, updatedAt: 0 };
 const held = withBacklog(blankConversation('account'), { tail: 2, length: 2 });
 const ended = { ...blankConversation('account'), ended: { until: NOW + 1 } };
 const abandoned = withBacklog(held, { abandonedBefore: 2 });
@@ -27,7 +28,18 @@ test.each([
   ['a different body under a used id', 'use-sqs-id', receipt, otherBody],
   ["that body, once it goes by SQS's id", 'id-conflict', {}, { arrival: { ...otherBody.arrival, takenId: 'payment' } }],
   ['a ticket with no record', 'nothing', {}, ticket],
-  ['a ticket that is due', 'claim', stored(), ticket],
+  ['the first delivery of the current ticket', 'play', stored(due), ticket],
+  ['a redelivery of it', 'claim', stored(due), { ...ticket, redelivered: true }],
+  ['a ticket that comes after the grace', 'claim', stored({ ...due, dueAt: NOW - 60_000 }), ticket],
+  ["the supervisor's ticket", 'claim', stored({ ...due, supervisorVisits: 1 }), ticket],
+  ['a replaced ticket for a message that is due', 'nothing', stored({ ...due, ticketId: 'newer' }), ticket],
+  ['a duplicate of a paused message', 'nothing', stored({ status: 'paused' }), resend],
+  [
+    'a new message during a release',
+    'wait-for-release',
+    { conversation: withBacklog(held, { releasing: true }) },
+    first,
+  ],
   ['a ticket for a suspect', 'claim-alone', stored({ suspect: true }), ticket],
   ['an early ticket', 'resend-ticket', stored({ dueAt: NOW + 1, ticketId: 'current' }), ticket],
   ['an early ticket that was replaced', 'nothing', stored({ dueAt: NOW + 1, ticketId: 'newer' }), ticket],
@@ -41,5 +53,11 @@ test.each([
   ['a redelivery of a dead message', 'nothing', dead, redelivery],
   ['a dead message that is sent again', 'replay', dead, resend],
 ])('%s: %s', (_, step, state, trigger) => {
-  expect(triage(state, { id: 'payment', redelivered: false, ...trigger }, blankSwitch(0), NOW)).toBe(step);
+  expect(
+    triage(
+      state,
+      { id: 'payment', redelivered: false, ...trigger },
+      { queueSwitch: blankSwitch(0), now: NOW, settings: { graceMs: 60_000 } },
+    ),
+  ).toBe(step);
 });

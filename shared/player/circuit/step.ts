@@ -1,0 +1,32 @@
+import type { Trigger } from '../../core/lifecycle/triage.ts';
+import { keys } from '../../core/table/keys.ts';
+import { flush, sendTicket } from '../../engine/effects.ts';
+import type { LaneContext } from '../message-run.ts';
+import type { Progress } from '../progress.ts';
+import { RECHECK_MS } from '../progress.ts';
+import { probeStep } from './probe.ts';
+import { resumeStep } from './resume.ts';
+
+/** Takes the step that a circuit's ticket is for: a probe while it is open, and a wave of its messages afterwards. */
+export async function stepCircuit(
+  { unit, batch }: LaneContext,
+  name: string,
+  job: Pick<Trigger, 'ticket' | 'redelivered'>,
+): Promise<Progress> {
+  // The supervisor sends the ticket again once messages are played.
+  if (batch.storeOnly) return 'done';
+  if (!batch.queueOn) return { afterMs: RECHECK_MS };
+
+  const key = keys.circuit(name);
+  await unit.load([key]);
+  await flush(unit, [key], job);
+  const circuit = unit.item(key);
+  const { ticket } = job;
+  if (!ticket || circuit?.dueAt === undefined || circuit.ticketId !== ticket.ticketId) return 'done';
+
+  if (batch.ports.clock.now() < circuit.dueAt)
+    await sendTicket(batch.engine, { type: 'ticket', ticket, rung: 'input', dueAt: circuit.dueAt });
+  else if (circuit.open) await probeStep(unit, circuit, circuit.open);
+  else if (circuit.resuming) await resumeStep(unit, circuit, circuit.resuming);
+  return 'done';
+}
