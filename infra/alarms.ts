@@ -30,6 +30,8 @@ export interface Alarms {
   /** A message has been on the ladder for longer than all its delays and attempts should take. */
   readonly oldestOnLadder: Alarm;
   readonly queueDisabled: Alarm;
+  /** A circuit is open, by the breaker or by hand, so its messages wait. */
+  readonly circuitOpen: Alarm;
   /** Messages or events cannot be sent. */
   readonly stuckOutboxes: Alarm;
   /** The function that reports the gauges, and finishes overdue work, keeps failing. */
@@ -115,6 +117,13 @@ export function createAlarms(scope: Construct, setup: AlarmSetup): Alarms {
       { threshold: Math.ceil((climbMs + maxWaitMs) / SECOND) },
     ),
     queueDisabled: create('QueueDisabled', gauge('QueueDisabled'), 'the queue is off, so nothing is played.'),
+    circuitOpen: create(
+      'CircuitOpen',
+      gauge('OpenCircuits'),
+      `a circuit is open, so its messages wait. See the cause with: sqs-antidote status ${application}`,
+      // The gauge is sent only while it is above zero.
+      notBreaching,
+    ),
     stuckOutboxes: create(
       'StuckOutboxes',
       gauge('StuckOutboxes'),

@@ -74,6 +74,16 @@ export abstract class ApplicationBase extends Construct {
     return this.#on('Queue Enabled', id, options);
   }
 
+  /** A rule for `Circuit Opened`. */
+  onCircuitOpened(id: string, options?: OnEventOptions): Rule {
+    return this.#on('Circuit Opened', id, options);
+  }
+
+  /** A rule for `Circuit Closed`. */
+  onCircuitClosed(id: string, options?: OnEventOptions): Rule {
+    return this.#on('Circuit Closed', id, options);
+  }
+
   /** One of this application's metrics: a sum over 5 minutes, or a gauge's maximum. */
   metric(name: MetricName, options?: MetricOptions): Metric {
     return applicationMetric(this.applicationName, name, options);
@@ -122,6 +132,11 @@ export abstract class ApplicationBase extends Construct {
   /** 1 while the queue is off, and otherwise 0. */
   metricQueueDisabled(options?: MetricOptions): Metric {
     return this.metric('QueueDisabled', options);
+  }
+
+  /** Circuits that are open now. It has no data while none is. */
+  metricOpenCircuits(options?: MetricOptions): Metric {
+    return this.metric('OpenCircuits', options);
   }
 
   /** Items whose messages or events the supervisor could not send. */

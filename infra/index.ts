@@ -5,6 +5,7 @@ export type { Alarms } from './alarms.ts';
 export type { IQueuedApplication } from './application-base.ts';
 export type {
   AlarmProps,
+  CircuitBreakerProps,
   HandlerProps,
   QueuedApplicationAttributes,
   QueuedApplicationProps,

@@ -64,6 +64,8 @@ export class Permissions {
     this.#store(player);
     this.#readBacklogs(player);
     this.#sendEffects(player);
+    // It finds a circuit's paused messages there.
+    this.#queryIndex(player, TABLE.statusIndex);
     for (const queue of [input, ...retry.values()]) {
       onQueue(queue, player, 'consume');
       onQueue(queue, player, 'measure');
@@ -87,6 +89,9 @@ export class Permissions {
       [TABLE.dueIndex, TABLE.statusIndex].map((index) => this.#indexArn(index)),
     );
     onQueue(this.#resources.queues.input, supervisor, 'measure');
+    // It takes messages into the table before SQS would delete them.
+    onQueue(this.#resources.queues.input, supervisor, 'consume');
+    this.#readBacklogs(supervisor);
     allow(supervisor, ['lambda:InvokeFunction'], [player.functionArn]);
     allow(supervisor, ['lambda:UpdateEventSourceMapping'], this.#mappingArns());
   }

@@ -31,7 +31,7 @@ export interface RetryProps {
    */
   readonly attemptsPerQueue?: number;
   /**
-   * Attempts on the input queue, with no wait between them.
+   * Attempts on the input queue, which follow each other at once.
    * @default 3
    */
   readonly inputAttempts?: number;
@@ -40,6 +40,24 @@ export interface RetryProps {
    * @default 0
    */
   readonly jitter?: number;
+}
+
+export interface CircuitBreakerProps {
+  /**
+   * How many new messages in a row must fail their first attempt for their circuit to open. At least 2.
+   * @default 20
+   */
+  readonly failures?: number;
+  /**
+   * How often an open circuit tries one message. It closes when one succeeds.
+   * @default Duration.seconds(30)
+   */
+  readonly probeInterval?: Duration;
+  /**
+   * After this long a circuit closes anyway, and its messages go on up the ladder.
+   * @default Duration.days(1)
+   */
+  readonly maxOpen?: Duration;
 }
 
 export interface SupervisorProps {
@@ -103,6 +121,12 @@ export interface QueuedApplicationProps {
    * @default - 18 attempts over 93 minutes
    */
   readonly retry?: RetryProps;
+  /**
+   * Pauses a component's messages while nearly all of them fail, so that an outage uses up no attempts. Each component
+   * has a circuit of its own, and so does `onMessage`.
+   * @default false
+   */
+  readonly circuitBreaker?: boolean | CircuitBreakerProps;
 
   /**
    * How long one message's handler may run.

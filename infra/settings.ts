@@ -1,6 +1,7 @@
 import { Token } from 'aws-cdk-lib';
 import { SettingsError } from '../shared/core/model/errors.ts';
-import { DEFAULTS, queueName, type Settings } from '../shared/core/model/settings.ts';
+import { type CircuitBreaker, DEFAULTS, queueName, type Settings } from '../shared/core/model/settings.ts';
+import { buildCircuitBreaker } from '../shared/core/retry/circuit-evidence.ts';
 import { buildLadder } from '../shared/core/retry/ladder.ts';
 import { milliseconds, wholeNumber } from './checks.ts';
 import type { QueuedApplicationProps } from './props.ts';
@@ -22,6 +23,7 @@ export function settingsOf(props: QueuedApplicationProps, timeouts: Timeouts): O
       ...retry,
       delaysMs: retry.delays?.map((delay) => milliseconds('retry.delays', delay, { minMs: 0 })),
     }),
+    circuitBreaker: circuitBreakerOf(props),
     playerTimeoutMs: timeouts.playerMs,
     handlerTimeoutMs: timeouts.handlerTimeoutMs,
     commitReserveMs: timeouts.commitReserveMs,
@@ -40,6 +42,16 @@ export function checkedName(name: string): string {
   throw new SettingsError(
     `applicationName is ${JSON.stringify(name)}. Use 1 to ${MAX_NAME_LENGTH} letters, digits, hyphens and underscores.`,
   );
+}
+
+function circuitBreakerOf({ circuitBreaker }: QueuedApplicationProps): CircuitBreaker | undefined {
+  if (!circuitBreaker || circuitBreaker === true) return buildCircuitBreaker(circuitBreaker);
+  const { failures, probeInterval, maxOpen } = circuitBreaker;
+  return buildCircuitBreaker({
+    failures,
+    probeIntervalMs: probeInterval && milliseconds('circuitBreaker.probeInterval', probeInterval),
+    maxOpenMs: maxOpen && milliseconds('circuitBreaker.maxOpen', maxOpen),
+  });
 }
 
 function poisonMessages(policy: string): Settings['poisonMessages'] {

@@ -30,6 +30,7 @@ const orders = new QueuedApplication(stack, 'Orders', {
   fifo: true,
   contentBasedDeduplication: true,
   retry: { queues: [0, 4], delays: [seconds(5), days(1)], attemptsPerQueue: 2, inputAttempts: 1, jitter: 0.2 },
+  circuitBreaker: { failures: 50, probeInterval: minutes(1), maxOpen: days(3) },
   handlerTimeout: seconds(10),
   visibilityTimeout: minutes(10),
   handlersPerInvocation: 2,
@@ -59,6 +60,8 @@ const mail = new QueuedApplication(stack, 'Mail', {
 const billing = QueuedApplication.fromApplicationName(stack, 'Billing', 'Billing', { fifo: true });
 for (const other of [mail, billing]) orders.connect(other);
 for (const application of [orders, billing]) application.onDeadLetter('Page', { target: new SnsTopic(oncall) });
+orders.onCircuitOpened('Outage', { target: new SnsTopic(oncall) });
+orders.onCircuitClosed('Recovery', { target: new SnsTopic(oncall) });
 orders.allowSendTo(new Queue(stack, 'Outside'));
 for (const grant of ['grantSend', 'grantInspect', 'grantRecover', 'grantOperate']) {
   orders[grant](new Role(stack, grant, { assumedBy: new ServicePrincipal('lambda.amazonaws.com') }));

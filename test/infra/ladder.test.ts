@@ -71,3 +71,15 @@ describe('mappings', () => {
     expect(mappings(bank).map((each) => each.ScalingConfig)).toEqual(shares.map((n) => ({ MaximumConcurrency: n })));
   });
 });
+
+test.each([
+  [undefined, undefined],
+  [false, undefined],
+  [true, { failures: 20, probeIntervalMs: 30_000, maxOpenMs: 86_400_000 }],
+  [
+    { failures: 5, probeInterval: Duration.minutes(1), maxOpen: Duration.hours(1) },
+    { failures: 5, probeIntervalMs: 60_000, maxOpenMs: 3_600_000 },
+  ],
+])('circuitBreaker reaches the player: %#', (circuitBreaker, expected) => {
+  expect(deploymentOf(application({ circuitBreaker }).player).settings.circuitBreaker).toEqual(expected);
+});

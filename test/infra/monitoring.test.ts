@@ -27,6 +27,8 @@ describe('subscriptions', () => {
       'Conversation Ended': bank.onConversationEnded('F'),
       'Queue Disabled': bank.onQueueDisabled('G'),
       'Queue Enabled': bank.onQueueEnabled('H'),
+      'Circuit Opened': bank.onCircuitOpened('J'),
+      'Circuit Closed': bank.onCircuitClosed('K'),
     };
     const all = bank.onEvent('I');
     const ours = { source: ['sqs-antidote'], detail: { application: ['Bank'] } };
@@ -88,6 +90,7 @@ describe('alarms', () => {
       { ...common, MetricName: 'OldestReturnedSeconds', Threshold: 3600, Period: 240 },
       { ...common, MetricName: 'OldestWaitSeconds' },
       { ...common, MetricName: 'QueueDisabled', Threshold: 0 },
+      { ...common, MetricName: 'OpenCircuits', Threshold: 0, TreatMissingData: 'notBreaching' },
       {
         ...common,
         MetricName: 'StuckOutboxes',

@@ -56,9 +56,9 @@ describe('exactly what each may do', () => {
     expect(permissionsOf(smallBank().player.role)).toEqual({
       ...logs('Player'),
       ...STORE,
-      ...LINES,
       ...EFFECTS,
       ...consume(INPUT, RETRY),
+      'dynamodb:Query': [TABLE, `${TABLE}/index/shelf`],
       'sqs:GetQueueAttributes': [DEAD, INPUT, RETRY],
       'lambda:InvokeFunction': ['<BankExceptionClass.Arn>'],
     });
@@ -74,7 +74,8 @@ describe('exactly what each may do', () => {
       ...STORE,
       ...EFFECTS,
       ...OVERSIGHT,
-      'dynamodb:Query': [`${TABLE}/index/due`, `${TABLE}/index/shelf`],
+      ...consume(DEAD, INPUT),
+      'dynamodb:Query': [TABLE, `${TABLE}/index/due`, `${TABLE}/index/shelf`],
       'dynamodb:Scan': [`${TABLE}/index/due`, `${TABLE}/index/shelf`],
       'sqs:GetQueueAttributes': [DEAD, INPUT],
       'lambda:InvokeFunction': ['<BankPlayer.Arn>'],
