@@ -2,7 +2,9 @@
 export const DIRECTORY_PARAMETER = '/sqs-antidote-examples';
 
 export interface Directory {
-  readonly tables: Readonly<Record<'accounts' | 'declines' | 'failures' | 'parts' | 'jobs' | 'shipments', string>>;
+  readonly tables: Readonly<
+    Record<'accounts' | 'declines' | 'failures' | 'parts' | 'jobs' | 'shipments' | 'outages', string>
+  >;
   /** A queue that gets every event of every example. */
   readonly feedUrl: string;
 }

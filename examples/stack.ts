@@ -16,7 +16,7 @@ export class ExamplesStack extends Stack {
     this.addMetadata('cfn-lint', { config: { ignore_checks: ['W3005'] } });
 
     const { bank, accounts, declines } = new BankExample(this, 'Bank');
-    const { inventory, workstation, shipping, parts, jobs, shipments } = new InventoryExample(this, 'Factory');
+    const { inventory, workstation, shipping, parts, jobs, shipments, outages } = new InventoryExample(this, 'Factory');
     const { failures } = new FailureLog(this, 'FailureLog', bank);
 
     const feed = new Queue(this, 'Feed', { retentionPeriod: Duration.minutes(10), enforceSSL: true });
@@ -36,6 +36,7 @@ export class ExamplesStack extends Stack {
         parts: parts.tableName,
         jobs: jobs.tableName,
         shipments: shipments.tableName,
+        outages: outages.tableName,
       },
       feedUrl: feed.queueUrl,
     };

@@ -4,13 +4,16 @@ import { GetParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { bankChapter } from './bank/chapter.ts';
 import { DIRECTORY_PARAMETER, type Directory } from './directory.ts';
 import { inventoryChapter } from './inventory/inventory-chapter.ts';
+import { outageChapter } from './inventory/outage-chapter.ts';
 import { shippingChapter } from './inventory/shipping-chapter.ts';
 import type { Chapter, Outcome } from './tour/chapter.ts';
 import { eventsOn } from './tour/feed.ts';
 import { coloured, describe, inStoryOrder, placeOf, subjectOf } from './tour/narration.ts';
 import { PATIENCE_MS, settle } from './tour/settle.ts';
 
-const CHAPTERS = [bankChapter, shippingChapter, inventoryChapter];
+/** These leave failures behind to explore. An outage leaves none. */
+const FAILURE_CHAPTERS = [bankChapter, shippingChapter, inventoryChapter];
+const CHAPTERS = [...FAILURE_CHAPTERS, outageChapter];
 
 /** Plays each example, shows its events as they come, and resolves to whether everything ended as it should. */
 export async function tour(): Promise<boolean> {
@@ -25,7 +28,9 @@ export async function tour(): Promise<boolean> {
 export async function seedFailures(): Promise<void> {
   const { tables } = await findExamples();
   const suffix = newSuffix();
-  await Promise.all(CHAPTERS.map((chapter) => chapter.begin({ tables, named: (name) => name + suffix, say() {} })));
+  await Promise.all(
+    FAILURE_CHAPTERS.map((chapter) => chapter.begin({ tables, named: (name) => name + suffix, say() {} })),
+  );
 }
 
 async function findExamples(): Promise<Directory> {

@@ -1,8 +1,9 @@
 import { QueryCommand } from '@aws-sdk/lib-dynamodb';
 import { createClient, type Recorder, recorder } from 'sqs-antidote/client';
-import { createOperator, UnknownMessageError } from 'sqs-antidote/operator';
+import { createOperator } from 'sqs-antidote/operator';
 import { documents, read } from '../documents.ts';
 import type { Chapter } from '../tour/chapter.ts';
+import { statusOf } from '../tour/status.ts';
 import type { account } from './account.ts';
 
 type Account = Recorder<typeof account>;
@@ -60,7 +61,7 @@ export const bankChapter: Chapter = {
 
     const bank = createOperator({ application: 'Bank' });
     const observe = async (id: string) => ({
-      status: await bank.show(id).then(({ status }) => status, stillQueued),
+      status: await statusOf(bank, id),
       balance: (await read<{ cents: number }>(tables.accounts, { account: id }))?.cents ?? 0,
       declined: (await read(tables.declines, { messageId: id })) !== undefined,
       heard: await failuresHeard(tables.failures, id),
@@ -68,11 +69,6 @@ export const bankChapter: Chapter = {
     return STORIES.map((story) => ({ ...story, observe: () => observe(named(story.subject)) }));
   },
 };
-
-function stillQueued(error: unknown): 'queued' {
-  if (error instanceof UnknownMessageError) return 'queued';
-  throw error;
-}
 
 /** How many events of each type the failure subscriber has filed for one message. */
 async function failuresHeard(TableName: string, messageId: string): Promise<Record<string, number>> {

@@ -1,3 +1,4 @@
+import { Duration } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
 import { Construct } from 'constructs';
@@ -12,6 +13,7 @@ export class InventoryExample extends Construct {
   readonly parts: ITable;
   readonly jobs: ITable;
   readonly shipments: ITable;
+  readonly outages: ITable;
 
   constructor(scope: Construct, id: string) {
     super(scope, id);
@@ -47,9 +49,14 @@ export class InventoryExample extends Construct {
       ...demoProps(this, 'inventory/shipping.ts', [0, 1]),
       applicationName: 'Shipping',
       fifo: true,
+      // Quicker to open and to probe than the defaults, so that an outage can be watched.
+      circuitBreaker: { failures: 5, probeInterval: Duration.seconds(2) },
     });
     this.shipments = demoTable(this, 'Shipments', 'orderId');
     this.shipments.grantWriteData(this.shipping);
     this.shipping.addEnvironment('SHIPMENTS_TABLE', this.shipments.tableName);
+    this.outages = demoTable(this, 'Outages', 'service');
+    this.outages.grantReadData(this.shipping);
+    this.shipping.addEnvironment('OUTAGES_TABLE', this.outages.tableName);
   }
 }

@@ -1,4 +1,5 @@
 import { createPlayer, defineComponent, type Transaction } from 'sqs-antidote';
+import { label } from './label.ts';
 
 export interface Step {
   readonly name: string;
@@ -28,4 +29,4 @@ export const order = defineComponent({
   },
 });
 
-export const handler = createPlayer({ components: [order] });
+export const handler = createPlayer({ components: [order, label] });

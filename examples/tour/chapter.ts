@@ -20,6 +20,6 @@ export interface Outcome {
 
 export interface Chapter {
   readonly title: string;
-  /** Sends the chapter's messages, and resolves without waiting for how they end. */
+  /** Sends the chapter's messages, acts out what else happens in it, and resolves without waiting for how the messages end. */
   begin(run: Run): Promise<Outcome[]>;
 }

@@ -1,4 +1,3 @@
-import type { SQSEvent } from 'aws-lambda';
 import { type Lab, withRig } from './rig.ts';
 import { Meter } from './units.ts';
 

@@ -1,6 +1,6 @@
 import { Duration } from 'aws-cdk-lib';
 import { describe, expect, test } from 'vitest';
-import { application, propertiesOf, resourcesOf } from './synth.ts';
+import { application, deploymentOf, propertiesOf, resourcesOf } from './synth.ts';
 
 const queues = (bank: ReturnType<typeof application>) =>
   resourcesOf(bank, 'AWS::SQS::Queue').map((queue) => [queue.QueueName, queue.DelaySeconds, queue.VisibilityTimeout]);

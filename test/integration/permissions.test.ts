@@ -25,7 +25,8 @@ const CHECKS = /^dynamodb:ConditionCheckItem <AppTable/;
 const EXCUSED = {
   // Its mappings poll under its role.
   player: /^sqs:(ReceiveMessage|DeleteMessage|GetQueueAttributes) <App(Input|Retry)Queue/,
-  supervisor: CHECKS,
+  // It hands a message back to the input queue only when it has failed to store it.
+  supervisor: new RegExp(`${CHECKS.source}|^sqs:ChangeMessageVisibility <AppInputQueue`),
   recovery: CHECKS,
   // Recovery code has run first, and made the stream. The inspector has read the mappings, which a process caches.
   operator: /^(logs:CreateLogStream|lambda:GetEventSourceMapping) /,

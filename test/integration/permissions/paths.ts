@@ -1,7 +1,7 @@
 // Takes each principal down every path on which it calls AWS.
 import { listApplications } from 'sqs-antidote/operator';
 import { expect, vi } from 'vitest';
-import { HOUR } from '../../../shared/core/model/settings.ts';
+import { DAY, HOUR } from '../../../shared/core/model/settings.ts';
 import { LARGE } from './cast.ts';
 
 const PATIENCE = { timeout: 180_000, interval: 10 };
@@ -115,6 +115,24 @@ export async function walkEveryPath(cast): Promise<void> {
     expect(await operator.import({ fromQueue: 'AuditedOld', limit: 2 })).toMatchObject({ done: 2 });
   }
 
+  /** The supervisor takes a release and a new message off a queue that stays off, and the player resumes them. */
+  async function rescue() {
+    await kill('head');
+    await send('behind', {}, 'head');
+    await playUntil({ behind: 'parked' });
+    await observer.discard('head', { reason: 'Test' });
+    await observer.disableQueue();
+    await send('rescued', { padding: LARGE });
+    await vi.waitFor(async () => {
+      await cast.supervise(8 * DAY);
+      expect(await statusOf('rescued')).toBe('paused');
+    }, PATIENCE);
+
+    await observer.enableQueue();
+    await cast.supervise(0);
+    await playUntil({ behind: 'committed', rescued: 'committed' }, { queues: ['input', 0] });
+  }
+
   async function supervisor() {
     await strand('supervisor');
     await cast.supervise();
@@ -136,5 +154,6 @@ export async function walkEveryPath(cast): Promise<void> {
   await recoveryVerbs(recovery, 'recovery');
   await recoveryVerbs(operator, 'operator');
   await operatorVerbs();
+  await rescue();
   await supervisor();
 }
