@@ -1,7 +1,10 @@
 import { defineComponent, NonRetryableError, recorder } from 'sqs-antidote';
 import { testApplication } from 'sqs-antidote/testing';
 import { storedRow } from '../../shared/aws/rows.ts';
+import { Engine } from '../../shared/engine/engine.ts';
+import { closeByCommand, openByCommand } from '../../shared/operator/circuits.ts';
 
+export const OUTAGE = [1, 2, 3, 4, 5].map((number) => `outage-${number}`);
 export const LARGE_BODY = 'large'.padEnd(33_000, '.');
 export const OUT = { url: 'https://sqs.invalid/000000000000/Out.fifo' };
 
@@ -10,6 +13,7 @@ export function application({ healthy }) {
   const play = (name, tx) => {
     if (!healthy && /^(dead|compensated)/.test(name)) throw new NonRetryableError('Rejected.');
     if (!healthy && /^(waiting|large)/.test(name)) throw new Error('Failed.', { cause: 'the weather' });
+    if (!healthy && name.startsWith('outage')) throw new Error('Down.', { cause: new Error('No route.') });
     tx.conversation.state = [...(tx.conversation.state ?? []), name.slice(0, 20)];
     if (name === 'sender') tx.send('from the outbox', { to: OUT.url });
     tx.write({ Put: { TableName: 'Ledger', Item: { name, attributes: tx.message.attributes, sender: tx.sender } } });
@@ -23,6 +27,7 @@ export function application({ healthy }) {
       },
     },
   });
+  const mail = defineComponent({ name: 'Mail', methods: { post: ({ name }, tx) => play(name, tx) } });
   const onMessage = ({ body }) => {
     if (body !== 'compensated') throw new Error('Not this one.');
   };
@@ -30,7 +35,8 @@ export function application({ healthy }) {
     applicationName: 'Fixture',
     fifo: true,
     retry: { inputAttempts: 1 },
-    player: { components: [notes], onMessage: ({ body }, tx) => play(body, tx) },
+    circuitBreaker: { failures: 5 },
+    player: { components: [notes, mail], onMessage: ({ body }, tx) => play(body, tx) },
     exceptionClass: { onMessage },
   });
 }
@@ -52,6 +58,19 @@ export async function snapshot() {
   for (const verb of ['disableQueue', 'enableQueue']) {
     await app.operator[verb]();
     await app.advance(1000);
+  }
+
+  // The breaker opens Mail's circuit, and the next message is paused. Another circuit is opened and closed by hand.
+  const post = (name) => {
+    const message = recorder('Mail');
+    message.post({ name });
+    return app.send(message, { id: name, conversation: name });
+  };
+  for (const name of OUTAGE) await post(name);
+  await app.advance(1000);
+  await post('paused');
+  for (const command of [openByCommand, closeByCommand]) {
+    await Promise.all([command(new Engine(app.ports), 'Notes', 'maintenance'), app.advance(1000)]);
   }
 
   // SQS fails just as this one commits, so its message stays in the outbox.

@@ -1,11 +1,8 @@
-import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { itemIn } from '../../../shared/aws/rows.ts';
 import { rowOf } from '../../../shared/core/table/rows.ts';
-import { application, LARGE_BODY, OUT, snapshot } from '../../formats/scenario.ts';
-
-const folder = new URL('../../formats/', import.meta.url);
-const fixtures = readdirSync(folder).filter((name) => name.endsWith('.json'));
+import { ALL_FORMATS, readFixture } from '../../formats/fixtures.ts';
+import { application, LARGE_BODY, OUT, OUTAGE, snapshot } from '../../formats/scenario.ts';
 
 /** Today's code, started on what an earlier release left behind. */
 async function resume({ now, items, payloads, messages }) {
@@ -21,8 +18,9 @@ async function resume({ now, items, payloads, messages }) {
   return app;
 }
 
-describe.each(fixtures)('%s', (name) => {
-  const fixture = JSON.parse(readFileSync(new URL(name, folder), 'utf8'));
+describe.each(ALL_FORMATS)('format %i', (format) => {
+  const fixture = readFixture(format);
+  const hasCircuits = format >= 2;
 
   test('every item, payload and queued message is read whole, and its work is finished', async () => {
     const app = await resume(fixture);
@@ -43,7 +41,9 @@ describe.each(fixtures)('%s', (name) => {
     expect(written.map((item) => item.name).toSorted()).toEqual([
       'dead and edited',
       LARGE_BODY,
+      ...(hasCircuits ? OUTAGE : []),
       'parked',
+      ...(hasCircuits ? ['paused'] : []),
       'recorded calls',
       'waiting',
     ]);
@@ -64,7 +64,15 @@ describe.each(fixtures)('%s', (name) => {
           Object.entries(event.detail).map(([field, value]) => `${event['detail-type']}: ${typeof value} ${field}`),
         ),
       );
-    expect(new Set(fixture.events.map((event) => event['detail-type'])).size).toBe(8);
+    expect(new Set(fixture.events.map((event) => event['detail-type'])).size).toBe(hasCircuits ? 10 : 8);
     expect([...fieldsOf((await snapshot()).events)]).toEqual(expect.arrayContaining([...fieldsOf(fixture.events)]));
   });
+});
+
+test('format 2 has a compressed record, a paused message and an open circuit', () => {
+  const { items } = readFixture(2);
+  const holding = (fields) => expect.arrayContaining([expect.objectContaining(fields)]);
+  expect(items.filter(({ data }) => data.B).map(itemIn)).toEqual(holding({ type: 'record' }));
+  expect(items.map(itemIn)).toEqual(holding({ id: 'paused', status: 'paused' }));
+  expect(items.map(itemIn)).toEqual(holding({ type: 'circuit', name: 'Mail', open: expect.anything() }));
 });
