@@ -1,38 +1,39 @@
+import { expectDepth } from './depth.ts';
 import { type Lab, withRig } from './rig.ts';
 import { Meter } from './units.ts';
 
 const SIZE = 10;
 
-/** As many as the input queue gives. The last one moves the message to a retry queue. */
-const ATTEMPTS = 3;
+/** The input queue's attempts share an invocation. Each later one has a ticket, and the 6th moves the message on. */
+const INVOCATIONS = [
+  { attempts: '1 to 3 together', leavesOn: 0 },
+  { attempts: '4', leavesOn: 0 },
+  { attempts: '5', leavesOn: 0 },
+  { attempts: '6', leavesOn: 1 },
+] as const;
 
 export type Failures = Awaited<ReturnType<typeof measureFailures>>;
 
-/** What each failed attempt costs one message, when its whole batch fails. */
+/** What each invocation costs one message, when its whole batch fails. */
 export function measureFailures(lab: Lab) {
-  return withRig(lab, {}, async (rig) => {
+  return withRig(lab, { noWaits: true }, async (rig) => {
     const { lambda } = await rig.start('antidote');
     const meter = new Meter();
-    const attempts = [];
-    for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
-      const events: SQSEvent[] =
-        attempt === 1 ? rig.batches(1, { size: SIZE, action: 'fail' }) : [await rig.nextBatch()];
+    const costs = [];
+    for (const { attempts, leavesOn } of INVOCATIONS) {
+      const events = costs.length === 0 ? rig.batches(1, { size: SIZE, action: 'fail' }) : [await rig.nextBatch(0)];
       const { calls } = await rig.deliver(lambda, events);
-      const {
-        tableWrites: writes,
-        statusIndexWrites: statusWrites,
-        dueIndexWrites: dueWrites,
-        reads,
-      } = meter.unitsOf(calls);
-      attempts.push({
-        attempt,
+      await expectDepth(rig, leavesOn, SIZE);
+      const { tableWrites, statusIndexWrites, dueIndexWrites, reads } = meter.unitsOf(calls);
+      costs.push({
+        attempts,
         calls: calls.length / SIZE,
-        writes: writes / SIZE,
-        statusWrites: statusWrites / SIZE,
-        dueWrites: dueWrites / SIZE,
+        writes: tableWrites / SIZE,
+        statusWrites: statusIndexWrites / SIZE,
+        dueWrites: dueIndexWrites / SIZE,
         reads: reads / SIZE,
       });
     }
-    return attempts;
+    return costs;
   });
 }

@@ -1,4 +1,6 @@
+import * as outages from '../load/outages.ts';
 import * as scenarios from '../load/scenarios.ts';
+import * as powertools from './powertools-outage.ts';
 import { figure, table } from './tables.ts';
 
 export const LOAD_SCENARIOS = Object.entries({
@@ -16,6 +18,27 @@ export const LOAD_SCENARIOS = Object.entries({
   'One erase among 101,000 dead messages': () => scenarios.eraseAmongDead(101_000),
   "A queue refuses a conversation's sends for a while": scenarios.blockedSends,
 });
+
+const OUTAGES = {
+  'a standard queue': {},
+  '5 conversations': { conversations: 5 },
+  '1,800 conversations': { conversations: 1800 },
+};
+
+export const OUTAGE_SCENARIOS = [
+  ['One message fails once: ours', () => outages.costOfFailing(1)],
+  ['One message fails once: Powertools', () => powertools.costOfFailing(1)],
+  ['One message fails 18 times: ours', () => outages.costOfFailing(18)],
+  ['One message fails 18 times: Powertools', () => powertools.costOfFailing(18)],
+  ...Object.entries(OUTAGES).flatMap(([name, options]) => [
+    [`Down for 3 hours, ${name}: ours`, () => outages.outage(options)],
+    [`Down for 3 hours, ${name}: Powertools`, () => powertools.outage(options)],
+  ]),
+  ['Down for 3 hours, a standard queue: ours with no breaker', () => outages.outage({ circuitBreaker: false })],
+  ['A flood of 1,000 poison messages', outages.poisonFlood],
+  ['A steady 30% of poison, batches of 1', () => outages.steadyPoison(1)],
+  ['A steady 30% of poison, batches of 10', () => outages.steadyPoison(10)],
+];
 
 const inWords = (name: string) => name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
 

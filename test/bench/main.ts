@@ -13,7 +13,7 @@ import { BILL_CASES, measureBill } from './bill.ts';
 import { bundler } from './bundles.ts';
 import { measureColdStart } from './cold-start.ts';
 import { measureFailures } from './failures.ts';
-import { LOAD_SCENARIOS, loadTable } from './load.ts';
+import { LOAD_SCENARIOS, loadTable, OUTAGE_SCENARIOS } from './load.ts';
 import { MEMORY_CASES, measureMemory } from './memory.ts';
 import { measureProfile } from './profile.ts';
 import { startProxy } from './proxy.ts';
@@ -130,7 +130,8 @@ async function measure(lab: Lab): Promise<object> {
 
 async function underLoad() {
   const play = async ([situation, run]: (typeof LOAD_SCENARIOS)[number]) => ({ situation, figures: await run() });
-  return { load: await section('Under load', LOAD_SCENARIOS, ([situation]) => situation, play, loadTable) };
+  const playAll = (title: string, scenarios) => section(title, scenarios, ([situation]) => situation, play, loadTable);
+  return { load: await playAll('Under load', LOAD_SCENARIOS), outages: await playAll('Outages', OUTAGE_SCENARIOS) };
 }
 
 async function onEmulator() {

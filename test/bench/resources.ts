@@ -30,7 +30,7 @@ const KEYED_BY_ID: TableShape = {
   AttributeDefinitions: [{ AttributeName: 'id', AttributeType: 'S' }],
 };
 
-export async function createResources(fifo: boolean): Promise<Resources> {
+export async function createResources(fifo: boolean, noWaits = false): Promise<Resources> {
   const application = `bench-${randomBytes(4).toString('hex')}`;
   const dynamo = new DynamoDBClient();
   const sqs = new SQSClient({ useQueueUrlAsEndpoint: false });
@@ -62,7 +62,7 @@ export async function createResources(fifo: boolean): Promise<Resources> {
       ...timeoutsWithin(DEFAULT_PLAYER_TIMEOUT_MS),
       application,
       fifo,
-      ladder: buildLadder(),
+      ladder: buildLadder({ delaysMs: noWaits ? RETRY_QUEUES.map(() => 0) : undefined }),
       connections: {},
     },
     table: await createTable(application, OUR_TABLE),

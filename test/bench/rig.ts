@@ -3,7 +3,7 @@ import type { SQSBatchResponse, SQSEvent } from 'aws-lambda';
 import type { EmulatorEnv } from '../../infra/local/index.ts';
 import { DEPLOYMENT_VARIABLE, encodeDeployment } from '../../shared/aws/deployment.ts';
 import { sqsQueues } from '../../shared/aws/queues.ts';
-import { MINUTE } from '../../shared/core/model/settings.ts';
+import { MINUTE, type Rung } from '../../shared/core/model/settings.ts';
 import type { Queues } from '../../shared/ports.ts';
 import type { Handler } from './bundles.ts';
 import { type BatchShape, batchOf, recordOf, times } from './events.ts';
@@ -28,11 +28,13 @@ export interface RigOptions {
   readonly fifo?: boolean | undefined;
   /** Messages go by the `orderId` in their body, and not by SQS's id. */
   readonly ownIds?: boolean | undefined;
+  /** The retry queues have no delays, so their tickets can be played at once. */
+  readonly noWaits?: boolean | undefined;
 }
 
 /** Gives one measurement empty tables and queues, and afterwards removes them and stops its processes. */
 export async function withRig<T>(lab: Lab, options: RigOptions, measure: (rig: Rig) => Promise<T>): Promise<T> {
-  const rig = new Rig(lab, await createResources(options.fifo ?? false), options);
+  const rig = new Rig(lab, await createResources(options.fifo ?? false, options.noWaits), options);
   try {
     return await measure(rig);
   } finally {
@@ -79,12 +81,12 @@ export class Rig {
     return times(count, () => batchOf(this.resources.deployment.queues.input, shape));
   }
 
-  /** Takes from the input queue what a mapping would hand the player next. */
-  async nextBatch(): Promise<SQSEvent> {
-    const deliveries = await this.queues.receive('input', MINUTE);
-    await this.queues.delete('input', deliveries);
-    const { input } = this.resources.deployment.queues;
-    return { Records: deliveries.map(({ payload, group }) => recordOf(input, payload, group)) };
+  /** Takes from a queue what a mapping would hand the player next. */
+  async nextBatch(queue: Rung = 'input'): Promise<SQSEvent> {
+    const deliveries = await this.queues.receive(queue, MINUTE);
+    await this.queues.delete(queue, deliveries);
+    const url = this.resources.deployment.queues[queue];
+    return { Records: deliveries.map(({ payload, group }) => recordOf(url, payload, group)) };
   }
 
   invoke<Result>(lambda: Lambda, events: readonly unknown[], latency: Latency = NO_LATENCY, timeoutMs?: number) {

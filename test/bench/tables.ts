@@ -89,9 +89,10 @@ export const failuresTable = (results: readonly Failures[]): string =>
     ['Failed attempt', 'Calls', 'Write units: table', 'Status index', '`due` index', 'Read units'],
     results
       .flat()
-      .map(({ attempt, calls, writes, statusWrites, dueWrites, reads }) =>
-        [attempt, calls, writes, statusWrites, dueWrites, reads].map(figure),
-      ),
+      .map(({ attempts, calls, writes, statusWrites, dueWrites, reads }) => [
+        attempts,
+        ...[calls, writes, statusWrites, dueWrites, reads].map(figure),
+      ]),
   );
 
 const PROFILE_ROWS = 15;

@@ -1,7 +1,8 @@
+import { expectDepth } from '../depth.ts';
 import { orderBody, times } from '../events.ts';
 import { MODELLED } from '../proxy.ts';
 import type { Rig } from '../rig.ts';
-import { expectDepth, type Scenario } from './scenario.ts';
+import type { Scenario } from './scenario.ts';
 
 export async function sendOrders(rig: Rig, size: number, conversationOf?: (index: number) => string) {
   const { lambda } = await rig.start('producer');

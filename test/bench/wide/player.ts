@@ -1,15 +1,16 @@
+import { expectDepth } from '../depth.ts';
 import type { BatchShape } from '../events.ts';
 import { MODELLED } from '../proxy.ts';
 import type { Rig, Sample } from '../rig.ts';
 import { verifyOrders } from '../verify.ts';
-import { expectDepth, type Scenario } from './scenario.ts';
+import type { Scenario } from './scenario.ts';
 
 /** Times the second of two like batches, since the first loads clients and opens connections. */
 async function secondBatch(rig: Rig, shape: BatchShape) {
   const { lambda } = await rig.start('antidote');
   await rig.play(lambda, rig.batches(1, shape));
   const sample = await rig.play(lambda, rig.batches(1, shape), MODELLED);
-  await expectDepth(rig, 'input', shape.action === 'fail' ? 2 * shape.size : 0);
+  await expectDepth(rig, 0, shape.action === 'fail' ? 2 * shape.size : 0);
   return sample;
 }
 
@@ -25,13 +26,14 @@ export const PLAYER_SCENARIOS: readonly Scenario[] = [
   {
     name: 'A batch of tickets that all fail again',
     usualSize: 10,
+    noWaits: true,
     async run(rig, size) {
       const { lambda } = await rig.start('antidote');
       await rig.play(lambda, rig.batches(1, { size, action: 'fail' }));
       const Records = [];
-      for (let batch = 0; batch < size / 10; batch++) Records.push(...(await rig.nextBatch()).Records);
+      for (let batch = 0; batch < size / 10; batch++) Records.push(...(await rig.nextBatch(0)).Records);
       const sample = await rig.deliver(lambda, [{ Records }], MODELLED);
-      await expectDepth(rig, 'input', size);
+      await expectDepth(rig, 0, size);
       return sample;
     },
   },

@@ -1,5 +1,3 @@
-import { strictEqual } from 'node:assert';
-import type { RungOrDead } from '../../../shared/core/model/settings.ts';
 import { type Lab, type Rig, type RigOptions, type Sample, withRig } from '../rig.ts';
 import { SMOKE } from '../smoke.ts';
 import { figure, table } from '../tables.ts';
@@ -36,12 +34,3 @@ export const wideTable = (results: readonly Wide[]): string =>
       ...[calls, calls / done, cpuMs, wallMs, peakMegabytes].map(figure),
     ]),
   );
-
-export async function depthOf(rig: Rig, queue: RungOrDead): Promise<number> {
-  const { visible, delayed, inFlight } = await rig.queues.depth(queue);
-  return visible + delayed + inFlight;
-}
-
-export async function expectDepth(rig: Rig, queue: RungOrDead, expected: number): Promise<void> {
-  strictEqual(await depthOf(rig, queue), expected, `The depth of queue ${queue} is wrong.`);
-}

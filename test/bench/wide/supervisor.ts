@@ -13,10 +13,11 @@ import { admitOwn } from '../../../shared/core/lifecycle/admission.ts';
 import { chunked } from '../../../shared/core/model/chunked.ts';
 import { HOUR } from '../../../shared/core/model/settings.ts';
 import { rowOf } from '../../../shared/core/table/rows.ts';
+import { depthOf, expectDepth } from '../depth.ts';
 import { orderBody, times } from '../events.ts';
 import { MODELLED } from '../proxy.ts';
 import type { Rig } from '../rig.ts';
-import { depthOf, expectDepth, type Scenario } from './scenario.ts';
+import type { Scenario } from './scenario.ts';
 
 /** While messages wait, the supervisor invokes the player to see that it starts. An empty function stands in for it. */
 async function withPlayerFunction<T>(FunctionName: string | undefined, measure: () => Promise<T>): Promise<T> {
