@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
+import { addCircuit } from './grammar/circuit.ts';
 import { addCommands } from './grammar/commands.ts';
 import { addConversation } from './grammar/conversation.ts';
 import { count } from './grammar/options.ts';
@@ -32,6 +33,7 @@ export function createProgram(): Command {
   addTransfers(program);
   addConversation(program);
   addQueue(program);
+  addCircuit(program);
   addVerb(program, 'console [app]', {
     does: 'serve all this as a local web page',
     examples: ['console --read-only'],

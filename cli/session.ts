@@ -4,6 +4,7 @@ import {
   type AwsConfig,
   createOperator,
   explain,
+  InspectOnlyError,
   InvalidInputError,
   type Operator,
   OrderRefusedError,
@@ -20,6 +21,7 @@ export class Session {
   readonly by: string;
   readonly json: boolean;
   readonly #yes: boolean;
+  readonly #operators = new Map<string, Operator>();
 
   constructor({ region, profile, endpointUrl, by, json = false, yes = false }: GlobalOptions) {
     const { AWS_REGION, AWS_DEFAULT_REGION, USER, USERNAME } = process.env;
@@ -37,7 +39,9 @@ export class Session {
   }
 
   operator(application: string): Operator {
-    return createOperator({ ...this.aws, application, by: this.by });
+    const operator = this.#operators.get(application) ?? createOperator({ ...this.aws, application, by: this.by });
+    this.#operators.set(application, operator);
+    return operator;
   }
 
   /** Prints a verb's result, as JSON or for people. */
@@ -77,6 +81,24 @@ function keysInEnvironment(): AwsConfig['credentials'] {
   if (!accessKeyId || !secretAccessKey) return undefined;
   return { accessKeyId, secretAccessKey, sessionToken: AWS_SESSION_TOKEN || undefined };
 }
+
+/** Refuses a caller who may only inspect, before they are asked to confirm or to type an edit. */
+export const ifAllowed =
+  (verb: Verb): Verb =>
+  async (session, ...args) => {
+    const given: readonly unknown[] = args;
+    const application = String(given[0]);
+    const { dryRun } = given.at(-1) as { dryRun?: boolean };
+    // Any other fault is left to the verb, which checks its input first.
+    const isAllowed =
+      dryRun ||
+      (await session
+        .operator(application)
+        .mayCommand()
+        .catch(() => true));
+    if (!isAllowed) throw new InspectOnlyError(application);
+    return verb(session, ...args);
+  };
 
 export async function run(verb: Verb, args: readonly unknown[], options: GlobalOptions): Promise<void> {
   // The SDK's notice about future Node versions is meant for maintainers, and would clutter the output.

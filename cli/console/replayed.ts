@@ -14,6 +14,7 @@ const WORST_FIRST: readonly Outcome[] = [
   'dead',
   'retrying',
   'held',
+  'paused',
   'unknown',
   'compensated',
   'discarded',
@@ -24,7 +25,7 @@ const NAMED = 100;
 /** Bounds the cost of one poll. A larger replay is read in turns. */
 const READS_PER_POLL = 1000;
 
-const isFinal = ({ outcome }: MessageOutcome) => outcome !== 'pending' && outcome !== 'retrying' && outcome !== 'held';
+const isFinal = ({ outcome }: MessageOutcome) => !['pending', 'retrying', 'held', 'paused'].includes(outcome);
 
 /** The messages that one replay has taken. They are read only while a page asks what became of them. */
 export class Replayed {

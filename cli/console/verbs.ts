@@ -50,6 +50,10 @@ export const QUERIES = {
   applications: verb({}, (_, { account }) => account.applications()),
   jobs: verb({}, (_, { jobs }) => jobs.list()),
   status: verb({ application }, ({ application }, { account }) => account.operatorOf(application).status()),
+  mayCommand: verb(
+    { application },
+    async ({ application }, { account, readOnly }) => !readOnly && account.operatorOf(application).mayCommand(),
+  ),
   statuses: verb({ applications: v.array(application) }, ({ applications }, { account }) =>
     statuses(account, applications),
   ),
@@ -133,6 +137,14 @@ export const COMMANDS = {
     { application, handle, revision: text, thisSideOnly: flag },
     ({ application, ...options }, { account }) =>
       account.operatorOf(application).command({ verb: 'reopenConversation', ...options }),
+  ),
+  openCircuit: verb({ application, name: v.string(), reason: text }, ({ application, ...options }, { account }) =>
+    account.operatorOf(application).command({ verb: 'openCircuit', ...options }),
+  ),
+  closeCircuit: verb(
+    { application, name: v.string(), reason: text, openSince: number },
+    ({ application, ...options }, { account }) =>
+      account.operatorOf(application).command({ verb: 'closeCircuit', ...options }),
   ),
   enableQueue: verb({ application, offSince: number }, ({ application, offSince }, { account }) =>
     account.operatorOf(application).command({ verb: 'enableQueue', offSince }),

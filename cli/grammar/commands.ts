@@ -13,6 +13,7 @@ export function addCommands(program: Command): void {
       'replay Bank --all --rate 50',
     ],
     shares: [withSelection, withPace, withWait],
+    changes: true,
     load: async () => (await commands()).replay,
   });
 
@@ -20,6 +21,7 @@ export function addCommands(program: Command): void {
     does: 'move messages to a queue of the ladder, and try them now',
     examples: ['move Bank --queue 4 --to 0'],
     shares: [withSelection, withPace, withWait],
+    changes: true,
     load: async () => (await commands()).move,
   }).requiredOption('--to <queue>', 'input, 0 to 4, or a name such as Bank_2');
 
@@ -30,6 +32,7 @@ export function addCommands(program: Command): void {
       'edit Bank order-1042 --file fixed.json',
       'edit Bank order-1042 --attribute tenant=acme',
     ],
+    changes: true,
     load: async () => (await import('../verbs/edit.ts')).edit,
   })
     .option('--file <path>', 'take the new body from a file, or - for standard input')
@@ -42,6 +45,7 @@ export function addCommands(program: Command): void {
     does: 'remove messages, and release their conversations',
     examples: ['discard Bank order-1042 --reason "refunded by hand"'],
     shares: [withSelection, withReason, withPace],
+    changes: true,
     load: async () => (await commands()).discard,
   });
 
@@ -49,6 +53,7 @@ export function addCommands(program: Command): void {
     does: 'discard all that has failed on one queue',
     examples: ['purge Bank --reason "load test"'],
     shares: [withReason, withPace],
+    changes: true,
     load: async () => (await commands()).purge,
   }).option('--queue <queue>', 'input, 0 to 4, or dead', 'dead');
 }

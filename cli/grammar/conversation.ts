@@ -28,6 +28,7 @@ export function addConversation(program: Command): void {
   addVerb(parent, 'end <app> <handle>', {
     does: 'discard its waiting messages and remove its state',
     examples: ['conversation end Shop order-7 --error 127 --description "Unable to process message."'],
+    changes: true,
     load: async () => (await conversation()).end,
   })
     .option('--error <code>', 'end it with this error code', count)
@@ -37,6 +38,7 @@ export function addConversation(program: Command): void {
   addVerb(parent, 'reopen <app> <handle>', {
     does: "let an ended conversation's handle be used again",
     examples: ['conversation reopen Shop order-7'],
+    changes: true,
     load: async () => (await conversation()).reopen,
   }).option('--this-side-only', "leave the other application's side ended");
 }

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import parseDuration from 'parse-duration';
+import { LISTED_STATUSES } from '../../shared/operator/browser.ts';
 
 export interface GlobalOptions {
   readonly region?: string;
@@ -82,7 +83,7 @@ export function withFilter(command: Command): Command {
   return command
     .optionsGroup('Filters (all must match):')
     .option('--queue <queue>', 'input, 0 to 4, dead, or a name such as Bank_2', text)
-    .option('--status <list>', 'dead, waiting, parked, discarded or compensated, with commas', text)
+    .option('--status <list>', `any of ${LISTED_STATUSES.join(', ')}, with commas`, text)
     .option('--cause <key>', 'one group of `list --group`', text)
     .option('--component <name>', 'sent to this component', text)
     .option('--conversation <handle>', 'in this conversation', text)

@@ -7,10 +7,10 @@ export function addQueries(program: Command): void {
     does: 'show the ladder and its depths, or every application',
     examples: ['status', 'status Bank --check'],
     load: async () => (await import('../verbs/status.ts')).status,
-  }).option('--check', 'exit with 7 if a message is dead or there is a warning');
+  }).option('--check', 'exit with 7 if a message is dead, a circuit is open or there is a warning');
 
   addVerb(program, 'list <app>', {
-    does: 'list dead and waiting messages, the last sent first',
+    does: 'list dead, waiting and paused messages, the last sent first',
     examples: [
       'list Bank --group',
       'list Bank --where customer.id=42',

@@ -12,12 +12,14 @@ export function addQueue(program: Command): void {
   addVerb(parent, 'enable <app>', {
     does: 'turn the queue on',
     examples: ['queue enable Bank'],
+    changes: true,
     load: async () => (await queue()).enable,
   });
 
   addVerb(parent, 'disable <app>', {
     does: 'turn the queue off; sends still succeed, and wait',
     examples: ['queue disable Bank --reason "database is down"'],
+    changes: true,
     load: async () => (await queue()).disable,
   }).option('--reason <text>', 'why, for status and the event');
 }

@@ -9,6 +9,7 @@ export function addTransfers(program: Command): void {
     does: 'send JSON, JSON Lines, received messages or a Lambda event',
     examples: ['send Bank dead.jsonl', 'send Bank --bodies < orders.jsonl'],
     shares: [withPace],
+    changes: true,
     load: async () => (await transfer()).send,
   })
     .option('--bodies', 'each line is a body, and not {"body": …, "id": …}')
@@ -27,6 +28,7 @@ export function addTransfers(program: Command): void {
     does: "take over an ordinary dead-letter queue's messages as dead ones",
     examples: ['import Bank --from-queue bank-dlq'],
     shares: [withPace],
+    changes: true,
     load: async () => (await transfer()).importQueue,
   }).requiredOption('--from-queue <queue>', 'its name, URL or ARN');
 }

@@ -6,6 +6,8 @@ interface VerbGrammar {
   readonly examples: readonly string[];
   /** The options that it has in common with other verbs. */
   readonly shares?: readonly ((command: Command) => Command)[];
+  /** Whether it changes the application that its first argument names. */
+  readonly changes?: boolean;
   /** Its code, and the AWS SDK with it, is loaded only when it runs. */
   load(): Promise<Verb>;
 }
@@ -14,14 +16,19 @@ export const examplesHelp = (lines: readonly string[]): string =>
   `\nExamples:\n${lines.map((line) => `  sqs-antidote ${line}`).join('\n')}`;
 
 /** Adds a verb. Its function gets the session, then the arguments and the options as commander has parsed them. */
-export function addVerb(parent: Command, usage: string, { does, examples, shares = [], load }: VerbGrammar): Command {
+export function addVerb(
+  parent: Command,
+  usage: string,
+  { does, examples, shares = [], changes, load }: VerbGrammar,
+): Command {
   const command = parent
     .command(usage)
     .description(does)
     .addHelpText('after', examplesHelp(examples))
     .action(async () => {
-      const { run } = await import('../session.ts');
-      await run(await load(), command.processedArgs, command.optsWithGlobals());
+      const { ifAllowed, run } = await import('../session.ts');
+      const verb = await load();
+      await run(changes ? ifAllowed(verb) : verb, command.processedArgs, command.optsWithGlobals());
     });
   for (const addOptions of shares) addOptions(command);
   return command;

@@ -8,6 +8,7 @@ const WORDS: Readonly<Record<MessageOutcome['outcome'], string>> = {
   retrying: 'failed again, with attempts left',
   compensated: 'failed again, and compensated',
   held: 'held behind a failed message',
+  paused: 'paused for its circuit',
   discarded: 'discarded meanwhile',
   unknown: 'no longer kept',
   pending: 'not played yet',
@@ -34,5 +35,5 @@ export function describeOutcomes(outcomes: readonly MessageOutcome[]): string[] 
 export function exitFor(outcomes: readonly MessageOutcome[]): Exit {
   const others = outcomes.filter(({ outcome }) => outcome !== 'committed');
   if (others.length === 0) return 'ok';
-  return others.every(({ outcome }) => outcome === 'pending') ? 'pending' : 'failed-again';
+  return others.every(({ outcome }) => outcome === 'pending' || outcome === 'paused') ? 'pending' : 'failed-again';
 }

@@ -1,6 +1,6 @@
-import { type Status, statusOfAll } from '../../shared/operator/index.ts';
+import { type CircuitStatus, type Status, statusOfAll } from '../../shared/operator/index.ts';
 import type { Exit } from '../exit.ts';
-import { ago, duration, facts, number, table } from '../output/format.ts';
+import { ago, duration, errorText, facts, number, table } from '../output/format.ts';
 import { line } from '../output/terminal.ts';
 import type { Session } from '../session.ts';
 
@@ -38,8 +38,19 @@ function describe(status: Status): string[] {
       Dead: dead > 0 ? `${number(dead)}. See why: sqs-antidote list ${application} --group` : 'none',
       Conversations: fifo ? `${number(held)} held, with ${number(parked)} parked` : undefined,
     }),
+    ...status.circuits.flatMap((circuit) => ['', ...describeCircuit(circuit)]),
     ...warnings.map(({ message }) => line(`Warning: ${message}`)),
   ];
+}
+
+function describeCircuit({ name, state, paused, since, cause, lastProbe }: CircuitStatus): string[] {
+  const probe = lastProbe && `${ago(lastProbe.at)}, ${lastProbe.id}: ${errorText(lastProbe.error) || 'no result yet'}`;
+  return facts({
+    Circuit: `${name} is ${cause ? `OPEN, by ${cause.by}` : state}${since === undefined ? '' : `, since ${ago(since)}`}`,
+    Cause: cause && [cause.reason, errorText(cause.error)].filter(Boolean).join(' '),
+    Paused: number(paused),
+    'Last probe': cause && (probe ?? (cause.byHand ? 'none, as it was opened by hand' : 'none yet')),
+  });
 }
 
 function describeMappings({ application, mappings }: Status): string {

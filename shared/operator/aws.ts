@@ -5,6 +5,7 @@ import { mappingStateOnce } from '../aws/mappings.ts';
 import { type BufferedMonitor, operatorMonitor } from '../aws/operator-monitor.ts';
 import { type AwsConfig, awsPorts } from '../aws/ports.ts';
 import { sqsQueueFacts } from '../aws/queue-facts.ts';
+import { mayWrite } from '../aws/write-probe.ts';
 import { InvalidInputError } from '../core/model/errors.ts';
 import { memoize } from '../engine/memoize.ts';
 import { type Explanation, explain } from './explain.ts';
@@ -50,6 +51,8 @@ function operatorFor(find: () => Promise<Deployment>, aws: AwsConfig, by?: strin
       inputSettings: async () => settingsOf(await inputUrl()),
       urlOf,
       mappings: async (since, options) => mappingStates.of((await find()).mappings ?? [], readMapping, since, options),
+      // Asked once, because each denial is an entry in the account's audit trail.
+      mayWrite: memoize(async () => mayWrite((await find()).table, aws)),
       portsOf: async (application) => {
         const deployment = await findDeployment(application, aws);
         return { ...awsPorts(deployment, aws), monitor: operatorMonitor(deployment, aws) };

@@ -7,4 +7,6 @@ export { isFields } from '../core/model/json.ts';
 export { LIMITS, SQS } from '../core/model/limits.ts';
 export type { Reason } from '../core/model/reason.ts';
 export { DAY, HOUR, MINUTE, queueName, RETRY_QUEUES, SECOND } from '../core/model/settings.ts';
+export { PLAIN_CIRCUIT } from '../core/retry/circuit-flags.ts';
 export { describeError, describeOneError } from './rules/error-text.ts';
+export { LISTED_STATUSES } from './rules/statuses.ts';

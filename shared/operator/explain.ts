@@ -16,6 +16,15 @@ export class UnconfirmedError extends Error {
   }
 }
 
+/** The caller may run queries, but no command. */
+export class InspectOnlyError extends Error {
+  override name = 'InspectOnlyError';
+
+  constructor(application: string) {
+    super(`Your role may inspect ${application} but not change it: use a role that its grantOperate names.`);
+  }
+}
+
 const OWN_ERRORS: Readonly<Record<string, Explanation['code']>> = {
   InvalidInputError: 'invalid',
   SettingsError: 'invalid',
@@ -23,6 +32,7 @@ const OWN_ERRORS: Readonly<Record<string, Explanation['code']>> = {
   UnknownMessageError: 'not-found',
   UnknownConversationError: 'not-found',
   OrderRefusedError: 'refused',
+  InspectOnlyError: 'denied',
 };
 
 /**

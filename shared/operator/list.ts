@@ -1,18 +1,17 @@
 import { conversationsNeedFifo } from '../core/message/outgoing.ts';
 import { InvalidInputError } from '../core/model/errors.ts';
 import { queueName } from '../core/model/settings.ts';
-import { keys } from '../core/table/keys.ts';
-import type { ConversationSummary, IndexedStatus, MessageSummary, StatusEntry } from '../core/table/status-index.ts';
-import { summaryOf } from '../core/table/status-index.ts';
+import type { ConversationSummary, MessageSummary, StatusEntry } from '../core/table/status-index.ts';
 import type { Engine } from '../engine/engine.ts';
 import { type IndexWalk, walkStatusIndex } from '../engine/status-index.ts';
-import { UnitOfWork } from '../engine/unit-of-work.ts';
 import type { Page, Ports } from '../ports.ts';
+import { lastFailureOf, likeliestLast, upToDate } from './last-failure.ts';
 import { checkCount } from './pace.ts';
 import { type Cause, causeOf } from './rules/cause.ts';
 import { hasWords, type MessageFilter, queueOf, rangeOf, statusesOf } from './rules/filter.ts';
 import { matching, type SearchOptions } from './search.ts';
 import { listedRevisionOf } from './seen.ts';
+import { walkMessages } from './walk.ts';
 
 export interface PageOptions extends SearchOptions {
   /** @default 50 */
@@ -31,7 +30,7 @@ export interface ConversationPageOptions extends PageOptions {
 }
 
 export interface ListedMessage extends MessageSummary {
-  /** The name of the queue that it is on. A parked or finished message is on none. */
+  /** The name of the queue that it is on. A paused, parked or finished message is on none. */
   readonly queue: string | undefined;
   /** The `key` of its group in `groups`. */
   readonly cause: string;
@@ -43,7 +42,7 @@ export interface Group extends Cause {
   readonly count: number;
   /** How many of `count` are dead. */
   readonly dead: number;
-  /** The earliest and the latest of its messages' last failures. */
+  /** The earliest and the latest of its messages' last failures. The earliest may be an earlier one on the same rung. */
   readonly firstSeenAt: number;
   readonly lastSeenAt: number;
   /** The message that failed last. */
@@ -71,30 +70,16 @@ export async function listMessages(
 ): Promise<Page<ListedMessage>> {
   const { ports } = engine;
   const statuses = statusesOf(filter, 'query');
-  const page = await pageOf(ports, statuses, rangeOf(filter), options, (runs) =>
-    matching(engine, runs, filter, options),
+  const page = await pageOf(options, (walk) =>
+    matching(engine, walkMessages(ports, statuses, { ...rangeOf(filter), ...walk }), filter, options),
   );
-  const entries = (
-    await upToDate(
-      engine,
-      page.entries.map(({ summary }) => summary),
-    )
-  ).map((summary) => {
+  const indexed = page.entries.map(({ summary }) => summary);
+  const entries = (await upToDate(engine, indexed)).map((summary) => {
     const rung = queueOf(summary);
     const queue = rung === undefined ? undefined : queueName(ports.settings.application, rung);
     return { ...summary, queue, cause: causeOf(summary).key, revision: listedRevisionOf(summary) };
   });
   return { entries, cursor: page.cursor };
-}
-
-/** The index has a waiting message as it was when it came to its rung, so its record is read for the latest attempt. */
-async function upToDate(engine: Engine, summaries: readonly MessageSummary[]): Promise<MessageSummary[]> {
-  const unit = new UnitOfWork(engine);
-  await unit.load(summaries.filter(({ status }) => status === 'waiting').map(({ id }) => keys.message(id)));
-  return summaries.map((summary) => {
-    const record = unit.message(summary.id);
-    return record?.type === 'record' && record.status === 'waiting' ? summaryOf(record) : summary;
-  });
 }
 
 export async function listConversations(
@@ -104,27 +89,23 @@ export async function listConversations(
   if (!ports.settings.fifo) throw conversationsNeedFifo();
   const isWanted = ({ summary: { handle, ended } }: StatusEntry<typeof status>) =>
     hasWords(search, [handle, ended?.by, ended?.error?.code, ended?.error?.description]);
-  const page = await pageOf(ports, [status], {}, options, async function* (runs) {
-    for await (const run of runs) yield run.filter(isWanted);
+  const page = await pageOf(options, async function* (walk) {
+    for await (const run of walkStatusIndex(ports, [status], walk)) yield run.filter(isWanted);
   });
   return { entries: page.entries.map(({ summary }) => summary), cursor: page.cursor };
 }
 
-async function pageOf<S extends IndexedStatus>(
-  ports: Ports,
-  statuses: readonly S[],
-  range: IndexWalk,
+async function pageOf<Entry extends { readonly sortKey: string }>(
   { limit = 50, cursor, oldestFirst, signal }: PageOptions,
-  wanted: (runs: AsyncIterable<StatusEntry<S>[]>) => AsyncIterable<StatusEntry<S>[]>,
-): Promise<Page<StatusEntry<S>>> {
+  find: (walk: IndexWalk) => AsyncIterable<Entry[]>,
+): Promise<Page<Entry>> {
   checkCount('The limit', limit);
   const after = cursor ? Buffer.from(cursor, 'base64url').toString() : undefined;
   if (after !== undefined && !/^\d{15} /.test(after)) throw new InvalidInputError('That is not a cursor from a list.');
 
-  let found: StatusEntry<S>[] = [];
+  let found: Entry[] = [];
   // Read one entry more than the page holds, to learn whether there is a next page.
-  const runs = walkStatusIndex(ports, statuses, { ...range, after, newestFirst: !oldestFirst, expected: limit + 1 });
-  for await (const run of wanted(runs)) {
+  for await (const run of find({ after, newestFirst: !oldestFirst, expected: limit + 1 })) {
     signal?.throwIfAborted();
     found = found.concat(run);
     if (found.length > limit) break;
@@ -137,15 +118,22 @@ async function pageOf<S extends IndexedStatus>(
 export async function groupMessages(engine: Engine, filter: MessageFilter, options: SearchOptions): Promise<Groups> {
   const status = statusesOf(filter, 'query');
   async function* found() {
-    const runs = walkStatusIndex(engine.ports, status, rangeOf(filter));
+    const runs = walkMessages(engine.ports, status, rangeOf(filter));
     for await (const run of matching(engine, runs, filter, options)) for (const { summary } of run) yield summary;
     options.signal?.throwIfAborted();
   }
-  return groupByCause(found(), { ...filter, status });
+  return groupByCause(engine, found(), { ...filter, status });
 }
 
-export async function groupByCause(messages: AsyncIterable<MessageSummary>, filter: MessageFilter): Promise<Groups> {
+export async function groupByCause(
+  engine: Engine,
+  messages: AsyncIterable<MessageSummary>,
+  filter: MessageFilter,
+): Promise<Groups> {
   const groups = new Map<string, Group>();
+  const { settings, clock } = engine.ports;
+  const now = clock.now();
+  const waiting = new Map<string, MessageSummary[]>();
   let [total, ungrouped] = [0, 0];
   for await (const message of messages) {
     const cause = causeOf(message);
@@ -155,17 +143,25 @@ export async function groupByCause(messages: AsyncIterable<MessageSummary>, filt
       ungrouped++;
       continue;
     }
-    const failedAt = message.failedAt ?? message.lastAt;
+    if (message.status === 'waiting') {
+      waiting.set(cause.key, likeliestLast([...(waiting.get(cause.key) ?? []), message], settings.ladder, now));
+    }
+    const failedAt = lastFailureOf(message);
     const example = group && group.lastSeenAt > failedAt ? group.example : message;
     groups.set(cause.key, {
       ...cause,
       count: (group?.count ?? 0) + 1,
       dead: (group?.dead ?? 0) + Number(message.status === 'dead'),
       firstSeenAt: Math.min(group?.firstSeenAt ?? failedAt, failedAt),
-      lastSeenAt: example.failedAt ?? example.lastAt,
+      lastSeenAt: lastFailureOf(example),
       example,
       filter: group?.filter ?? { ...filter, cause: cause.key },
     });
+  }
+  for (const message of await upToDate(engine, [...waiting.values()].flat())) {
+    const group = groups.get(causeOf(message).key);
+    const lastSeenAt = lastFailureOf(message);
+    if (group && lastSeenAt >= group.lastSeenAt) groups.set(group.key, { ...group, lastSeenAt, example: message });
   }
   return { groups: [...groups.values()].sort((a, b) => b.count - a.count), total, ungrouped };
 }

@@ -24,7 +24,7 @@ export interface MessageDetail extends Partial<Payload> {
   readonly status: MessageItem['status'];
   readonly conversation?: string | undefined;
   readonly history: readonly HistoryEntry[];
-  /** The name of the queue that it is on. A parked or finished message is on none. */
+  /** The name of the queue that it is on. A paused, parked or finished message is on none. */
   readonly queue?: string | undefined;
   readonly component?: string | undefined;
   readonly attempts?: number;

@@ -6,6 +6,7 @@ import type { ConversationSummary } from '../core/table/status-index.ts';
 import { Engine } from '../engine/engine.ts';
 import type { Page, Ports, QueueSettings } from '../ports.ts';
 import type { BulkOptions } from './bulk.ts';
+import { type CircuitOptions, type CloseOptions, closeByCommand, openByCommand, withNameCheck } from './circuits.ts';
 import {
   type ConversationDetail,
   type EndOptions,
@@ -45,11 +46,13 @@ import { type Happening, type WatchOptions, watch } from './watch.ts';
  * A command for one id throws when it is refused. A command for many carries on, and reports those it skipped.
  */
 export interface Operator {
-  /** Each queue's depth, the message counts, whether the queue is on, and any warnings. */
+  /** Each queue's depth, the message counts, the circuits, whether the queue is on, and any warnings. */
   status(options?: StatusOptions): Promise<Status>;
-  /** One page of failed messages, the last sent first. */
+  /** False for a caller who may only run queries, as under `grantInspect`. It changes nothing. */
+  mayCommand(): Promise<boolean>;
+  /** One page of failed or paused messages, the last sent first. */
   list(filter?: MessageFilter, options?: PageOptions): Promise<Page<ListedMessage>>;
-  /** Failed messages grouped by cause. It reads only the index, unless the filter has `where` or `body`. */
+  /** Failed messages grouped by cause. It reads the index and a few records, unless the filter has `where` or `body`. */
   groups(filter?: MessageFilter, options?: SearchOptions): Promise<Groups>;
   /** All that is known of one message. It changes nothing. */
   show(id: string): Promise<MessageDetail>;
@@ -118,8 +121,9 @@ export interface Operator {
   disableQueue(options?: { readonly reason?: string | undefined }): Promise<boolean>;
 
   /**
-   * Gives one of the commands for a single message, conversation or queue, and says what became of it: done, already so
-   * and by whom, stored and still finishing, or not done. It throws only for bad input, an unknown name or a fault.
+   * Gives one of the commands for a single message, conversation, circuit or queue, and says what became of it: done,
+   * already so and by whom, stored and still finishing, or not done. It throws only for bad input, an unknown name or a
+   * fault.
    */
   command(command: SingleCommand): Promise<CommandResult>;
 }
@@ -128,6 +132,8 @@ export type SingleCommand =
   | ({ readonly verb: 'edit'; readonly id: string } & MessageEdit)
   | ({ readonly verb: 'endConversation'; readonly handle: string } & EndOptions)
   | ({ readonly verb: 'reopenConversation'; readonly handle: string } & ReopenOptions)
+  | ({ readonly verb: 'openCircuit' } & CircuitOptions)
+  | ({ readonly verb: 'closeCircuit' } & CloseOptions)
   | ({ readonly verb: 'enableQueue' } & EnableOptions)
   | { readonly verb: 'disableQueue'; readonly reason?: string | undefined };
 
@@ -138,6 +144,7 @@ export interface QueueFacts {
   urlOf(nameOrArn: string): Promise<string>;
   /** The mappings' states, within Lambda's quota. */
   mappings?: MappingReader;
+  mayWrite?(): Promise<boolean>;
   /** Another application of the account, for the other side of a conversation. */
   portsOf?(application: string): Promise<Ports>;
 }
@@ -161,6 +168,10 @@ export function operatorOver(findPorts: () => Promise<Ports>, name: string, fact
         return endByCommand(await engine(), command.handle, command, by);
       case 'reopenConversation':
         return reopenByCommand(await engine(), command.handle, command, engineOf);
+      case 'openCircuit':
+        return withNameCheck(await engine(), command.name, (on) => openByCommand(on, command.name, by, command.reason));
+      case 'closeCircuit':
+        return withNameCheck(await engine(), command.name, (on) => closeByCommand(on, command.name, by, command));
       case 'enableQueue':
         return enableQueue(await engine(), by, command);
       case 'disableQueue':
@@ -172,6 +183,7 @@ export function operatorOver(findPorts: () => Promise<Ports>, name: string, fact
 
   return {
     status: async (options = {}) => statusOf(await engine(), facts?.inputSettings(), facts?.mappings, options),
+    mayCommand: async () => facts?.mayWrite?.() ?? true,
     list: async (filter = {}, options = {}) => listMessages(await engine(), filter, options),
     groups: async (filter = {}, options = {}) => groupMessages(await engine(), filter, options),
     show: async (id) => showMessage(await engine(), id),

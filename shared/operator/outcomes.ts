@@ -17,9 +17,19 @@ export interface MessageOutcome extends Seen {
    * - `pending`: no attempt has ended yet.
    * - `retrying`: an attempt has failed again, and it has more.
    * - `held`: it is parked behind a message that has failed.
+   * - `paused`: it waits for its circuit.
    * - `unknown`: the table no longer has it.
    */
-  readonly outcome: 'pending' | 'committed' | 'retrying' | 'dead' | 'compensated' | 'discarded' | 'held' | 'unknown';
+  readonly outcome:
+    | 'pending'
+    | 'committed'
+    | 'retrying'
+    | 'dead'
+    | 'compensated'
+    | 'discarded'
+    | 'held'
+    | 'paused'
+    | 'unknown';
   /** For one that is retrying or dead. */
   readonly error?: Reason | undefined;
 }
@@ -58,7 +68,6 @@ function outcomeOf(message: MessageItem | undefined, revision: string): Omit<Mes
   const { status } = message;
   const error = message.type === 'record' && message.error ? headline(message.error) : undefined;
   if (status === 'dead') return { outcome: status, error };
-  if (status === 'paused') return { outcome: 'held' };
   if (status !== 'waiting' && status !== 'parked') return { outcome: status };
   const hasFailed = entriesSince(message, revision).some(({ type }) => type === 'aborted');
   return hasFailed ? { outcome: 'retrying', error } : { outcome: 'pending' };

@@ -17,7 +17,7 @@ export async function disableQueue(engine: Engine, by: string, reason = 'Turned 
   return changeSwitch(engine, {
     rule: (current, context) =>
       current.on || current.changed?.messageId !== undefined ? turnOff(current, command, context) : undefined,
-    done: done(`${application} is off. Sends still succeed, and wait up to 14 days.`),
+    done: done(`${application} is off. Sends still succeed, and wait.`),
     unneeded: (current) => already(`${application} was already off${whoChanged(current)}. Your reason was not kept.`),
   });
 }

@@ -1,6 +1,6 @@
 // A command applies only to the state that its caller saw. The checks for a change since then are all here.
 import { OrderRefusedError } from '../core/model/errors.ts';
-import type { ConversationItem, HistoryEntry, MessageItem, QueueSwitch } from '../core/model/items.ts';
+import type { Circuit, ConversationItem, HistoryEntry, MessageItem, QueueSwitch } from '../core/model/items.ts';
 import type { MessageSummary } from '../core/table/status-index.ts';
 import { because } from './result.ts';
 
@@ -85,6 +85,14 @@ export function checkConversationUnchanged(conversation: ConversationItem, seen:
   const { ended } = conversation;
   const change = ended ? `${ended.by} ended it` : 'its state or its first message has changed';
   throw new ChangedError(`Since you saw the conversation, ${change}. Look at it again first.`);
+}
+
+/** `seen` is when the circuit had opened. */
+export function checkCircuitUnchanged({ open }: Circuit, seen: number | undefined): void {
+  if (seen === undefined || !open || open.at === seen) return;
+  throw new ChangedError(
+    `Since you saw the circuit, ${open.by} opened it${because(open.reason)}. Look at it again first.`,
+  );
 }
 
 /** `seen` is when the switch had last changed. */

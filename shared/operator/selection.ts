@@ -5,7 +5,6 @@ import { keys } from '../core/table/keys.ts';
 import { rowOf } from '../core/table/rows.ts';
 import { type MessageSummary, summaryOf } from '../core/table/status-index.ts';
 import type { Engine } from '../engine/engine.ts';
-import { walkStatusIndex } from '../engine/status-index.ts';
 import { UnitOfWork } from '../engine/unit-of-work.ts';
 import { type Change, MAX_PROBLEMS, type Task } from './bulk.ts';
 import { type Groups, groupByCause } from './list.ts';
@@ -21,6 +20,7 @@ import {
 import { payloadTestOf } from './rules/payload-filter.ts';
 import { matching, type SearchOptions } from './search.ts';
 import { changeSince, listedRevisionOf, revisionOf, type Seen } from './seen.ts';
+import { walkMessages } from './walk.ts';
 
 /**
  * One message, some, whatever a filter matches, or all that are dead. A message that is given as it was seen, with
@@ -105,7 +105,7 @@ export function pickerFor(engine: Engine, given: Selection, search: SearchOption
     // A record's sort key in the status index never changes, so one pass cannot find a message twice.
     async *pick(newestFirst, expected) {
       if (seen) return yield* byIds(engine, seen, newestFirst);
-      const runs = walkStatusIndex(engine.ports, status, { ...rangeOf(filter), newestFirst, expected });
+      const runs = walkMessages(engine.ports, status, { ...rangeOf(filter), newestFirst, expected });
       for await (const run of matching(engine, runs, filter, search)) {
         for (const { summary } of run) {
           const { id, conversation } = summary;
@@ -184,7 +184,7 @@ export async function preview(
     }
     signal?.throwIfAborted();
   }
-  const counted = { ...(await groupByCause(summaries(), isFilter ? selection.filter : {})), changed, leftOut };
+  const counted = { ...(await groupByCause(engine, summaries(), isFilter ? selection.filter : {})), changed, leftOut };
   if (!isFilter) return { ...counted, selection: isOne(given) ? (found[0] ?? given) : { ids: found } };
   const seen = found.length <= MAX_SEEN ? found.filter((one) => typeof one !== 'string') : undefined;
   // Stop at the last message that was counted. Otherwise, if somebody else takes those, a limit would move on to

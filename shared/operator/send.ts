@@ -53,7 +53,7 @@ export interface SendReport extends CommandReport {
   readonly replayed: number;
   /** Those of `replayed` that had been changed since their export. */
   readonly edited: number;
-  /** Waiting or parked messages that were edited because their export had been changed. They keep their position. */
+  /** Unfinished messages that were edited because their export had been changed. They keep their position. */
   readonly editedInPlace: number;
 }
 

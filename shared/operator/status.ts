@@ -6,7 +6,14 @@ import type { Engine } from '../engine/engine.ts';
 import { oldestWaitingSince } from '../engine/status-index.ts';
 import { readSwitch } from '../engine/switch.ts';
 import type { MappingState, QueueSettings } from '../ports.ts';
-import { type Warning, warningsAboutPlayer, warningsAboutPolling, warningsAboutQueue } from './rules/health.ts';
+import { type CircuitStatus, circuitsOf } from './circuit-status.ts';
+import {
+  type Warning,
+  warningsAboutCircuits,
+  warningsAboutPlayer,
+  warningsAboutPolling,
+  warningsAboutQueue,
+} from './rules/health.ts';
 
 export interface MappingStatus {
   readonly id: string;
@@ -46,6 +53,8 @@ export interface Status extends Counts, Pick<Settings, 'application' | 'fifo' | 
   readonly ladder: readonly QueueStatus[];
   /** How long the oldest message has been on the ladder, since it first failed or an operator last moved it. */
   readonly oldestWaitMs: number | undefined;
+  /** Those that are open, are resuming, or have paused messages. An open one is also a warning. */
+  readonly circuits: readonly CircuitStatus[];
   readonly warnings: readonly Warning[];
   /** Nothing is dead, and there is no warning. */
   readonly healthy: boolean;
@@ -66,7 +75,7 @@ export async function statusOf(
     return { queue, name: queueName(application, queue), delayMs, attempts, depth, inFlight };
   };
   const queueSwitch = readSwitch(engine);
-  const [counts, since, mappings, input, rungs, { on, changed }, items] = await Promise.all([
+  const [counts, since, mappings, input, rungs, master, items] = await Promise.all([
     ports.store.counts(),
     oldestWaitingSince(ports),
     readMappings ? queueSwitch.then(({ changed }) => readMappings(changed?.at ?? 0, options)) : ports.mappings.list(),
@@ -79,11 +88,14 @@ export async function statusOf(
     engine.read([keys.player()]),
   ]);
 
+  const { on, changed } = master;
+  const circuits = await circuitsOf(engine, master, counts);
   const at = ports.clock.now();
   const name = queueName(application, 'dead');
   const player = items.get(addressOf(keys.player()));
   const warnings = [
-    ...warningsAboutPlayer(player?.type === 'player' ? player.startError : undefined),
+    ...warningsAboutPlayer(player?.type === 'player' ? player : undefined),
+    ...warningsAboutCircuits(circuits),
     ...warningsAboutPolling(
       on,
       mappings.filter((one): one is MappingState => one.state !== 'unknown'),
@@ -100,6 +112,7 @@ export async function statusOf(
     mappings,
     ladder: [...rungs, { queue: 'dead', name, delayMs: 0, attempts: 0, depth: counts.dead, inFlight: 0 }],
     ...counts,
+    circuits,
     oldestWaitMs: since === undefined ? undefined : Math.max(at - since, 0),
     warnings,
     healthy: counts.dead === 0 && warnings.length === 0,

@@ -1,13 +1,14 @@
+import { nextStepAt } from '../core/lifecycle/record.ts';
 import type { HistoryEntry, MessageItem } from '../core/model/items.ts';
-import { SECOND } from '../core/model/settings.ts';
+import { MINUTE, SECOND } from '../core/model/settings.ts';
 import { MASTER_COPY } from '../core/retry/queue-switch.ts';
 import { keys } from '../core/table/keys.ts';
-import type { MessageSummary, StatusEntry } from '../core/table/status-index.ts';
+import type { MessageSummary } from '../core/table/status-index.ts';
 import type { Engine } from '../engine/engine.ts';
-import { walkStatusIndex } from '../engine/status-index.ts';
 import { UnitOfWork } from '../engine/unit-of-work.ts';
 import { pause } from './pace.ts';
-import type { ListedStatus } from './rules/filter.ts';
+import { type ListedStatus, mayCommitFrom, WATCHED_STATUSES } from './rules/statuses.ts';
+import { type MessageEntry, walkMessages } from './walk.ts';
 
 /** An entry in a message's history, or the queue being turned on or off. */
 export type Happening =
@@ -32,17 +33,22 @@ export interface WatchOptions {
   readonly signal?: AbortSignal | undefined;
 }
 
-const WATCHED: readonly ListedStatus[] = ['waiting', 'dead', 'discarded', 'compensated'];
 /**
  * The status index is sorted by send time, not by time of change. So each poll reads this many of the newest entries,
  * and the next slice of the older ones.
  */
 const SLICE = 1000;
 
+/** When a message's item was last read. */
+interface Reading {
+  /** Its summary in the status index at that time. */
+  readonly signature: string;
+  /** When to read it again, even though that has not changed. */
+  readonly againAt: number;
+}
+
 /** How much of a message's history has been reported. */
 interface Position {
-  /** The message's summary in the status index when its item was last read. */
-  readonly summary: string | undefined;
   readonly at: number;
   /** How many entries were reported, counted from the first whose time is not before `at`. */
   readonly ties: number;
@@ -67,12 +73,13 @@ class Watcher {
   readonly #engine: Engine;
   readonly #since: number;
   readonly #marks = new Map<string, Position>();
+  readonly #readings = new Map<string, Reading>();
   readonly #cursors = new Map<ListedStatus, string | undefined>();
   /**
    * A committed message leaves the status index. So a commit is noticed when an id is missing from a full pass over the
-   * waiting messages.
+   * status that it had.
    */
-  #waiting = { before: new Set<string>(), now: new Set<string>() };
+  readonly #passes = new Map<ListedStatus, { before: Set<string>; now: Set<string> }>();
   #switchAt: number | undefined;
 
   constructor(engine: Engine, since: number) {
@@ -81,22 +88,24 @@ class Watcher {
   }
 
   async poll(): Promise<Happening[]> {
-    const summaries = (await Promise.all(WATCHED.map((status) => this.#read(status)))).flat();
+    const now = this.#engine.ports.clock.now();
     const toRead = new Map<string, string | undefined>();
-    for (const summary of summaries) {
-      if (summary.status === 'waiting') this.#waiting.now.add(summary.id);
-      const text = signatureOf(summary);
-      if (summary.lastAt >= this.#since && this.#marks.get(summary.id)?.summary !== text) toRead.set(summary.id, text);
-    }
-    if (this.#cursors.get('waiting') === undefined) {
-      const { before, now } = this.#waiting;
-      for (const id of before) if (!now.has(id) && !toRead.has(id)) toRead.set(id, undefined);
-      this.#waiting = { before: now, now: new Set() };
+    const lists = await Promise.all(
+      WATCHED_STATUSES.map(async (status) => [status, await this.#read(status)] as const),
+    );
+    for (const [status, summaries] of lists) {
+      for (const id of this.#goneFrom(status, summaries)) if (!toRead.has(id)) toRead.set(id, undefined);
+      for (const summary of summaries)
+        if (this.#mayHaveNews(summary, now)) toRead.set(summary.id, signatureOf(summary));
     }
 
     const unit = new UnitOfWork(this.#engine);
     await unit.load([keys.switch(MASTER_COPY), ...[...toRead.keys()].map(keys.message)]);
-    const news = [...toRead].flatMap(([id, summary]) => this.#newsOf(unit.message(id), summary));
+    for (const [id, signature] of toRead) {
+      if (signature === undefined) this.#readings.delete(id);
+      else this.#readings.set(id, { signature, againAt: nextReadOf(unit.message(id), now) });
+    }
+    const news = [...toRead.keys()].flatMap((id) => this.#newsOf(unit.message(id)));
     const { on, changed } = unit.queueSwitch();
     if (changed && changed.at >= this.#since && changed.at !== this.#switchAt) {
       news.push({
@@ -110,6 +119,22 @@ class Watcher {
     return news.sort((a, b) => a.at - b.at);
   }
 
+  #mayHaveNews(summary: MessageSummary, now: number): boolean {
+    const reading = this.#readings.get(summary.id);
+    // A waiting message's summary does not show the attempts that it has made on its rung.
+    if (!reading) return summary.status === 'waiting' || summary.lastAt >= this.#since;
+    return reading.signature !== signatureOf(summary) || now >= reading.againAt;
+  }
+
+  #goneFrom(status: ListedStatus, summaries: readonly MessageSummary[]): string[] {
+    if (!mayCommitFrom(status)) return [];
+    const { before, now } = this.#passes.get(status) ?? { before: new Set<string>(), now: new Set<string>() };
+    for (const { id } of summaries) now.add(id);
+    const isComplete = this.#cursors.get(status) === undefined;
+    this.#passes.set(status, isComplete ? { before: now, now: new Set() } : { before, now });
+    return isComplete ? [...before].filter((id) => !now.has(id)) : [];
+  }
+
   async #read(status: ListedStatus): Promise<MessageSummary[]> {
     const newest = await this.#slice(status, undefined);
     const after = newest.cursor && (this.#cursors.get(status) ?? newest.cursor);
@@ -121,15 +146,15 @@ class Watcher {
   async #slice(status: ListedStatus, after: string | undefined) {
     const { ports } = this.#engine;
     const expected = Math.ceil((1.5 * SLICE) / ports.settings.indexShards);
-    let entries: StatusEntry<ListedStatus>[] = [];
-    for await (const run of walkStatusIndex(ports, [status], { after, newestFirst: true, expected })) {
+    let entries: MessageEntry[] = [];
+    for await (const run of walkMessages(ports, [status], { after, newestFirst: true, expected })) {
       entries = entries.concat(run);
       if (entries.length >= SLICE) return { entries, cursor: entries.at(-1)?.sortKey };
     }
     return { entries, cursor: undefined };
   }
 
-  #newsOf(message: MessageItem | undefined, summary: string | undefined): Happening[] {
+  #newsOf(message: MessageItem | undefined): Happening[] {
     const history = message?.history ?? [];
     const at = history.at(-1)?.at;
     if (!message || at === undefined) return [];
@@ -140,9 +165,19 @@ class Watcher {
     const reported = history.findIndex((entry) => entry.at >= mark.at);
     if (reported < 0) return [];
     const ties = history.length - history.findIndex((entry) => entry.at >= at);
-    this.#marks.set(id, { summary, at, ties, component });
+    this.#marks.set(id, { at, ties, component });
     return history.slice(reported + mark.ties).map((entry) => ({ ...entry, id, component, conversation }));
   }
+}
+
+/**
+ * A waiting message is read when its next attempt is due. One that is overdue, as while the queue is off, is read ever
+ * less often, down to once a minute.
+ */
+function nextReadOf(message: MessageItem | undefined, now: number): number {
+  if (message?.type !== 'record' || message.status !== 'waiting') return Number.POSITIVE_INFINITY;
+  const dueAt = nextStepAt(message);
+  return dueAt > now ? dueAt : now + Math.min((now - dueAt) / 4, MINUTE);
 }
 
 const signatureOf = ({ status, rung, attempts, lastAt }: MessageSummary) => `${status} ${rung} ${attempts} ${lastAt}`;

@@ -32,10 +32,13 @@ const EXCUSED = {
   operator: /^(logs:CreateLogStream|lambda:GetEventSourceMapping) /,
 };
 
+/** `mayCommand` learns from this denial that the caller may only inspect. */
+const PROBES = { inspector: ['dynamodb:DeleteItem <AppTable.Arn>'] };
+
 test.each(PRINCIPALS)('%s may make every call that it makes, and no other', (principal) => {
   const { denied, unused } = auditOf(principal);
   const needless = unused.filter((grant) => !FOR_AWS.test(grant) && !EXCUSED[principal]?.test(grant));
-  expect({ denied, needless }).toEqual({ denied: [], needless: [] });
+  expect({ denied, needless }).toEqual({ denied: PROBES[principal] ?? [], needless: [] });
 });
 
 describe('the recording', () => {

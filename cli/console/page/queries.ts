@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import { useLayoutEffect, useMemo } from 'preact/hooks';
 import { type ApiError, type CommandName, call, type InputOf, type QueryName, type ResultOf } from './api.ts';
 import { useRedraw } from './atom.ts';
+import { useRoute } from './route.ts';
 import { useStaleness, watched, watchForStaleness } from './staleness.ts';
 
 // Loopback works while the browser thinks that it is offline.
@@ -94,5 +95,13 @@ export const useStatus = (application: string, every?: number) => useQuery('stat
 
 export const useSession = () => useQuery('session', {});
 
-/** Only hides the buttons. It is the server that refuses. */
-export const useMayCommand = (): boolean => useSession().value?.readOnly === false;
+/** Whether commands are allowed on the open application. It is undefined until that is known. */
+export function usePermission(): boolean | undefined {
+  const readOnly = useSession().value?.readOnly;
+  const { value, error } = useQuery('mayCommand', { application: useRoute().app ?? '' }, 60_000);
+  // If AWS gave no answer, the buttons stay, and a command reports its own fault.
+  return value ?? (error ? readOnly === false : undefined);
+}
+
+/** Only hides the buttons. It is the server or AWS that refuses. */
+export const useMayCommand = (): boolean => usePermission() === true;

@@ -5,6 +5,7 @@ import type { ListedStatus } from '../../../shared/operator/index.ts';
 export const STATUSES = {
   dead: 'Dead',
   waiting: 'Retrying',
+  paused: 'Paused',
   parked: 'Parked',
   discarded: 'Discarded',
   compensated: 'Compensated',

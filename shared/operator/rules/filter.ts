@@ -4,11 +4,7 @@ import { queueName, RETRY_QUEUES, type RungOrDead } from '../../core/model/setti
 import { type MessageSummary, sortKeyAt } from '../../core/table/status-index.ts';
 import { causeOf } from './cause.ts';
 import { describeError } from './error-text.ts';
-
-/** Committed messages are not among them. Those can be found only by id. */
-export const LISTED_STATUSES = ['dead', 'waiting', 'parked', 'discarded', 'compensated'] as const;
-
-export type ListedStatus = (typeof LISTED_STATUSES)[number];
+import { DEFAULT_STATUSES, LISTED_STATUSES, type ListedStatus } from './statuses.ts';
 
 export const DEATH_KINDS = [
   'rejected',
@@ -29,8 +25,8 @@ export const isReplayedOnlyIfAsked = (kind: DeathKind | undefined): boolean =>
 /** A message must meet every condition that is given. It is plain JSON, so it can live in a URL. */
 export interface MessageFilter {
   /**
-   * By default, the status that `queue` implies. If neither is given, `list` and `groups` match dead and waiting
-   * messages, and commands match only dead ones.
+   * By default, the status that `queue` implies. If neither is given, `list` and `groups` match dead, waiting and
+   * paused messages, and commands match only dead ones.
    */
   readonly status?: ListedStatus | readonly ListedStatus[] | undefined;
   readonly queue?: RungOrDead | undefined;
@@ -66,7 +62,7 @@ export function statusesOf(filter: MessageFilter, purpose: 'query' | 'command'):
   if (given.length > 0) return given;
   if (queue !== undefined) return [queue === 'dead' ? 'dead' : 'waiting'];
   if (purpose === 'command') return ['dead'];
-  return conversation === undefined ? ['dead', 'waiting'] : ['dead', 'waiting', 'parked'];
+  return conversation === undefined ? [...DEFAULT_STATUSES] : [...DEFAULT_STATUSES, 'parked'];
 }
 
 /** The range of sort keys in the status index that a filter can match. */
@@ -75,7 +71,7 @@ export const rangeOf = ({ sentAfter, sentBefore }: MessageFilter) => ({
   to: sentBefore === undefined ? undefined : sortKeyAt(sentBefore + 1),
 });
 
-/** The queue that a message is on. A parked or finished one is on none. */
+/** The queue that a message is on. A paused, parked or finished one is on none. */
 export function queueOf({ status, rung }: MessageSummary): RungOrDead | undefined {
   if (status === 'dead') return 'dead';
   return status === 'waiting' ? rung : undefined;

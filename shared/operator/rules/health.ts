@@ -1,7 +1,8 @@
+import type { PlayerHealth } from '../../core/model/items.ts';
 import { SQS } from '../../core/model/limits.ts';
-import type { Reason } from '../../core/model/reason.ts';
 import { DAY, SECOND, type Settings } from '../../core/model/settings.ts';
 import type { MappingState, QueueSettings } from '../../ports.ts';
+import type { CircuitStatus } from '../circuit-status.ts';
 
 /** Something that breaks a promise, or stops messages from being played. The text names the fix. */
 export interface Warning {
@@ -11,7 +12,9 @@ export interface Warning {
     | 'short-retention'
     | 'queue-off'
     | 'mapping-off'
-    | 'player-cannot-start';
+    | 'player-cannot-start'
+    | 'circuit-open'
+    | 'rescuing';
   readonly message: string;
 }
 
@@ -32,12 +35,29 @@ export function* warningsAboutQueue(queue: QueueSettings, settings: Settings): G
   if (queue.retentionMs < SQS.maxRetentionMs) {
     yield {
       code: 'short-retention',
-      message: `The input queue loses a message that has waited ${Number((queue.retentionMs / DAY).toPrecision(2))} days, as one may while the queue is off. Set its retention to 14 days.`,
+      message: `The input queue loses a message that has waited ${Number((queue.retentionMs / DAY).toPrecision(2))} days, unless the supervisor has moved it to the table. Set its retention to 14 days.`,
     };
   }
 }
 
-export function* warningsAboutPlayer(startError: Reason | undefined): Generator<Warning> {
+export function* warningsAboutCircuits(circuits: readonly CircuitStatus[]): Generator<Warning> {
+  for (const { name, cause } of circuits) {
+    if (!cause) continue;
+    const advice = cause.byHand
+      ? 'It was opened by hand, and stays so until somebody closes it.'
+      : 'Mend the cause, and it closes by itself.';
+    yield { code: 'circuit-open', message: `The circuit of ${name} is open, so its messages wait. ${advice}` };
+  }
+}
+
+export function* warningsAboutPlayer({ startError, rescuing }: Partial<PlayerHealth> = {}): Generator<Warning> {
+  if (rescuing) {
+    yield {
+      code: 'rescuing',
+      message:
+        "Nothing has been played for half of the input queue's retention, so the supervisor is moving its messages to the table. They are paused there, and play when the queue does.",
+    };
+  }
   if (!startError) return;
   yield {
     code: 'player-cannot-start',

@@ -80,6 +80,7 @@ export async function walkEveryPath(cast): Promise<void> {
   async function queries(principal) {
     const verbs = cast[principal];
     expect(await listApplications(cast.taps[principal].config)).toContain('Audited');
+    await verbs.mayCommand();
     await verbs.status();
     await verbs.list();
     await verbs.groups();

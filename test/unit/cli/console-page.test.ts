@@ -33,6 +33,33 @@ async function enter(field, text) {
 }
 
 describe.skipIf(!hasChromium)('the page', () => {
+  it('opens a circuit, shows what waits for it, and closes it', async () => {
+    const { app, page, main, link, press, confirm } = await open({}, { app: 'App' });
+    await press('Open a circuit');
+    await page.getByLabel('Component').fill('onMessage');
+    await page.getByLabel('Reason').fill('ledger upgrade');
+    await confirm('Open the circuit');
+    await shows(main, /The circuit of onMessage is open.*ledger upgrade/s);
+    await app.send('fine', { id: 'waits' });
+    await app.advance(2000);
+    await link('1 paused message').click();
+    await shows(main, /waits.*Paused/s);
+    await press('Close the circuit');
+    await confirm('Close the circuit');
+    await shows(main, 'is resuming');
+    await app.settle();
+    expect(app.statusOf('waits')).toBe('committed');
+  });
+
+  it('offers no command to somebody who may only inspect', async () => {
+    const { app, page, main, visit } = await open({ dead: 'bad' }, {});
+    app.operator.mayCommand = async () => false;
+    await visit({ app: 'App' });
+    await shows(main, /Inspect only.*1 dead message.*Error/s);
+    expect(await page.getByRole('button', { name: /Replay|Discard|circuit/ }).count()).toBe(0);
+    expect(await page.getByRole('switch').isDisabled()).toBe(true);
+  });
+
   it('finds messages by a field or by text in the body, and acts on those alone', async () => {
     const wrapped = { Type: 'Notification', MessageId: 'n', TopicArn: 'arn:aws:sns:us-east-1:000000000000:orders' };
     const viaTopic = JSON.stringify({ ...wrapped, Message: '{"customer":{"id":4},"note":"Urgent"}' });

@@ -41,7 +41,7 @@ export function Filters({ route }: { route: AppRoute }) {
       <Choice
         label="Status"
         value={route.status}
-        none="Dead and retrying"
+        none="Dead, retrying and paused"
         options={Object.entries(STATUSES)}
         onChoose={(status) => go(changed({ status: routeFrom({ status }).status, queue: undefined }))}
       />

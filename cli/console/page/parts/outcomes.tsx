@@ -11,6 +11,7 @@ const OUTCOMES = {
   dead: { tone: 'bad', text: 'died again' },
   retrying: { tone: 'bad', text: 'failed again, retrying' },
   held: { tone: 'warn', text: 'held behind a failed message' },
+  paused: { tone: 'warn', text: 'paused for its circuit' },
   unknown: { tone: 'warn', text: 'no longer kept' },
   compensated: { tone: 'warn', text: 'compensated' },
   discarded: { tone: 'warn', text: 'discarded' },

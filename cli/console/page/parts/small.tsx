@@ -15,7 +15,7 @@ const BADGES = {
   dead: ['bad', STATUSES.dead],
   waiting: ['warn', STATUSES.waiting],
   parked: ['plain', STATUSES.parked],
-  paused: ['warn', 'Paused'],
+  paused: ['warn', STATUSES.paused],
   discarded: ['plain', STATUSES.discarded],
   compensated: ['good', STATUSES.compensated],
   committed: ['good', 'Committed'],

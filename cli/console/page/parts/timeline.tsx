@@ -39,6 +39,9 @@ export function Timeline({ application, message }: { application: string; messag
           at={dueAt}
         />
       )}
+      {status === 'paused' && (
+        <Row icon="pause" tone="warn" title="Paused until its circuit is closed and the queue plays" />
+      )}
       {status === 'parked' && (
         <Row icon="pause" tone="plain" title="Parked until the earlier messages of its conversation finish" />
       )}

@@ -1,6 +1,8 @@
 import type { Status } from '../../../../shared/operator/index.ts';
+import { OpenCircuitDialog } from '../dialogs/circuit.tsx';
 import { openDialog } from '../dialogs/dialog.tsx';
 import { TurnedOff, TurnOffDialog, TurnOnDialog } from '../dialogs/queue.tsx';
+import { CircuitNotice } from '../parts/circuit.tsx';
 import { Filters } from '../parts/filters.tsx';
 import { healthOf } from '../parts/health.ts';
 import { Icon } from '../parts/icon.tsx';
@@ -8,7 +10,7 @@ import { Ladder } from '../parts/ladder.tsx';
 import { Link } from '../parts/link.tsx';
 import { Button, Notice } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
-import { useMayCommand, useStatus } from '../queries.ts';
+import { useMayCommand, usePermission, useSession, useStatus } from '../queries.ts';
 import { type AppRoute, filterOf } from '../route.ts';
 import { counted, duration, figure } from '../words.ts';
 import { Causes } from './causes.tsx';
@@ -19,6 +21,8 @@ export function Application({ route }: { route: AppRoute }) {
   const { app, view } = route;
   const query = useStatus(app);
   const status = query.value;
+  const mayCommand = usePermission();
+  const readOnly = useSession().value?.readOnly;
   // Causes and messages share their filter. A search of conversations is for other words.
   const tab = (to: AppRoute['view']) => ({
     to: { app, view: to, ...(to !== 'conversations' && view !== 'conversations' && filterOf(route)) },
@@ -30,8 +34,18 @@ export function Application({ route }: { route: AppRoute }) {
         <div class="titled">
           <h1>{app}</h1>
           {status?.fifo && <span class="badge plain">FIFO</span>}
+          {mayCommand === false && readOnly === false && <span class="badge busy">Inspect only</span>}
         </div>
-        {status && <Switch status={status} />}
+        {status && (
+          <div class="actions">
+            {mayCommand && (
+              <Button variant="quiet" onClick={() => openDialog(<OpenCircuitDialog application={app} />)}>
+                Open a circuit
+              </Button>
+            )}
+            <Switch status={status} />
+          </div>
+        )}
       </header>
       <section class="card" aria-label="Status">
         <Loaded query={query} doing="Reading the ladder">
@@ -97,7 +111,7 @@ function Health({ status, stale }: { status: Status; stale: boolean }) {
   const { application, on, changed, held, parked, oldestWaitMs, warnings } = status;
   const { tone, icon, text } = healthOf(status, stale);
   const notes = [
-    !on && status.dead > 0 && counted(status.dead, 'dead message'),
+    (!on || status.circuits.some(({ cause }) => cause)) && status.dead > 0 && counted(status.dead, 'dead message'),
     oldestWaitMs !== undefined &&
       `The oldest message has been retrying for ${duration(Math.max(oldestWaitMs, 1000), 1)}`,
     status.mappings.some(({ state }) => state === 'unknown') &&
@@ -129,9 +143,13 @@ function Health({ status, stale }: { status: Status; stale: boolean }) {
           )}
         </Notice>
       )}
+      {status.circuits.map((circuit) => (
+        <CircuitNotice key={circuit.name} application={application} circuit={circuit} />
+      ))}
       {warnings.map(
         ({ code, message }) =>
-          code !== 'queue-off' && (
+          code !== 'queue-off' &&
+          code !== 'circuit-open' && (
             <Notice key={code} tone="warn">
               {message}
             </Notice>

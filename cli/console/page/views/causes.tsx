@@ -6,7 +6,7 @@ import { NoFailures } from '../parts/no-failures.tsx';
 import { ReadAt, ReadingBodies } from '../parts/search.tsx';
 import { Ago, Button, Pattern } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
-import { useQuery } from '../queries.ts';
+import { useQuery, useStatus } from '../queries.ts';
 import { type AppRoute, filterOf, readsBodies, repeatOf } from '../route.ts';
 import { counted, figure } from '../words.ts';
 
@@ -61,9 +61,12 @@ export function Causes({ route }: { route: AppRoute }) {
 
 function Row({ route, group, total }: { route: AppRoute; group: Group; total: number }) {
   const { key, count, dead, component, error, filter } = group;
+  const hasPaused = useStatus(route.app, 60_000).value?.circuits.some(({ paused }) => paused > 0);
   const tally = [
     dead > 0 && `${figure(dead)} dead`,
-    !route.status && count > dead && `${figure(count - dead)} ${route.conversation ? 'unfinished' : 'retrying'}`,
+    !route.status &&
+      count > dead &&
+      `${figure(count - dead)} ${route.conversation || hasPaused ? 'unfinished' : 'retrying'}`,
   ];
   return (
     <tr data-row>

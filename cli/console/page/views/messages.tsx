@@ -28,7 +28,7 @@ export function Messages({ route }: { route: AppRoute }) {
       ...selected.filter((one) => !messages.some(({ id }) => id === one.id)),
       ...(on ? messages.map(({ id, revision }) => ({ id, revision })) : []),
     ]);
-  // With no status and no queue, the list also shows retrying messages, but a command takes only dead ones.
+  // With no status and no queue, the list also shows retrying and paused messages, but a command takes only dead ones.
   const all = status === undefined && queue === undefined ? 'all dead' : 'all';
 
   return (
