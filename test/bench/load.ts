@@ -40,7 +40,7 @@ export const OUTAGE_SCENARIOS = [
   ['A steady 30% of poison, batches of 10', () => outages.steadyPoison(10)],
 ];
 
-const inWords = (name: string) => name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+const inWords = (name: string) => name.replace(/[A-Z]|\d+/g, (letter) => ` ${letter.toLowerCase()}`);
 
 export const loadTable = (results) =>
   table(

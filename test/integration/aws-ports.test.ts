@@ -40,6 +40,7 @@ import { storedKey } from '../../shared/aws/rows.ts';
 import { dynamoStore } from '../../shared/aws/store.ts';
 import { type Announcement, EVENT_SOURCE } from '../../shared/core/model/events.ts';
 import { DAY, MINUTE, SECOND } from '../../shared/core/model/settings.ts';
+import { FORMATS } from '../../shared/core/table/format.ts';
 import { keys } from '../../shared/core/table/keys.ts';
 import { blobsContract } from '../contract/blobs.ts';
 import { busContract } from '../contract/bus.ts';
@@ -170,10 +171,13 @@ describe('the table', () => {
 
   it('is not misread when an item has a later format', async () => {
     const TableName = await createOurTable();
-    const Item = { ...storedKey(keys.message('a')), format: { N: '2' }, data: { S: '{}' } };
+    const later = FORMATS.newest + 1;
+    const Item = { ...storedKey(keys.message('a')), format: { N: String(later) }, data: { S: '{}' } };
     await dynamo.send(new PutItemCommand({ TableName, Item }));
 
-    await expect(dynamoStore(TableName, CONFIG).get([keys.message('a')])).rejects.toThrow(/format 2.*Upgrade/);
+    await expect(dynamoStore(TableName, CONFIG).get([keys.message('a')])).rejects.toThrow(
+      new RegExp(`format ${later}.*Upgrade`),
+    );
   });
 
   it("refuses a handler's write to a table that does not exist", async () => {

@@ -65,7 +65,8 @@ export async function walkEveryPath(cast): Promise<void> {
   }
 
   async function recoveryVerbs(verbs, name) {
-    await kill(`${name}-large`);
+    await kill(`${name}-large`, `${name}-moved`);
+    await verbs.move(`${name}-moved`, { to: 0 });
     await send(`${name}-behind`, {}, `${name}-large`);
     await playUntil({ [`${name}-behind`]: 'parked' });
     await verbs.disableQueue();
