@@ -60,6 +60,7 @@ export async function createResources(fifo: boolean, noWaits = false): Promise<R
     settings: {
       ...DEFAULTS,
       ...timeoutsWithin(DEFAULT_PLAYER_TIMEOUT_MS),
+      playerTimeoutMs: DEFAULT_PLAYER_TIMEOUT_MS,
       application,
       fifo,
       ladder: buildLadder({ delaysMs: noWaits ? RETRY_QUEUES.map(() => 0) : undefined }),
