@@ -1,8 +1,6 @@
 import { defineComponent, NonRetryableError, recorder } from 'sqs-antidote';
 import { testApplication } from 'sqs-antidote/testing';
 import { storedRow } from '../../shared/aws/rows.ts';
-import { Engine } from '../../shared/engine/engine.ts';
-import { closeByCommand, openByCommand } from '../../shared/operator/circuits.ts';
 
 export const OUTAGE = [1, 2, 3, 4, 5].map((number) => `outage-${number}`);
 export const LARGE_BODY = 'large'.padEnd(33_000, '.');
@@ -69,8 +67,9 @@ export async function snapshot() {
   for (const name of OUTAGE) await post(name);
   await app.advance(1000);
   await post('paused');
-  for (const command of [openByCommand, closeByCommand]) {
-    await Promise.all([command(new Engine(app.ports), 'Notes', 'maintenance'), app.advance(1000)]);
+  for (const verb of ['openCircuit', 'closeCircuit']) {
+    await app.operator.command({ verb, name: 'Notes' });
+    await app.advance(1000);
   }
 
   // SQS fails just as this one commits, so its message stays in the outbox.

@@ -107,6 +107,7 @@ export async function walkEveryPath(cast): Promise<void> {
       await verbs.follow(taken, { signal: AbortSignal.timeout(1) });
     }
     await operator.command({ verb: 'enableQueue' });
+    for (const verb of ['openCircuit', 'closeCircuit']) await operator.command({ verb, name: 'Reports' });
     await operator.move('moved', { to: 0 });
     await operator.discard('erased-large', { reason: 'Test', erase: true });
     await operator.send([...exported, { body: '{}', conversation: 'new' }]);
