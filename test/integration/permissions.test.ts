@@ -27,7 +27,8 @@ const EXCUSED = {
   player: /^sqs:(ReceiveMessage|DeleteMessage|GetQueueAttributes) <App(Input|Retry)Queue/,
   // It hands a message back to the input queue only when it has failed to store it.
   supervisor: new RegExp(`${CHECKS.source}|^sqs:ChangeMessageVisibility <AppInputQueue`),
-  recovery: CHECKS,
+  // All who empty outboxes may reach every queue. The tickets that it finds here are of messages that it has discarded.
+  recovery: new RegExp(`${CHECKS.source}|^sqs:SendMessage <AppRetryQueue`),
   // Recovery code has run first, and made the stream. The inspector has read the mappings, which a process caches.
   operator: /^(logs:CreateLogStream|lambda:GetEventSourceMapping) /,
 };

@@ -65,8 +65,7 @@ export async function walkEveryPath(cast): Promise<void> {
   }
 
   async function recoveryVerbs(verbs, name) {
-    await kill(`${name}-large`, `${name}-moved`);
-    await verbs.move(`${name}-moved`, { to: 0 });
+    await kill(`${name}-large`);
     await send(`${name}-behind`, {}, `${name}-large`);
     await playUntil({ [`${name}-behind`]: 'parked' });
     await verbs.disableQueue();
