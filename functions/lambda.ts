@@ -1,7 +1,7 @@
 import { type Deployment, deploymentFromEnvironment } from '../shared/aws/deployment.ts';
 import { awsPorts } from '../shared/aws/ports.ts';
 import { reasonFor } from '../shared/core/model/reason.ts';
-import type { Invocation, Ports } from '../shared/ports.ts';
+import type { Invocation, InvocationContext, Ports } from '../shared/ports.ts';
 
 /** The part of Lambda's context that we use. */
 export interface LambdaContext {
@@ -43,7 +43,10 @@ export async function invoke<T>(
   const emitter: NodeJS.EventEmitter = process;
   for (const event of FATAL_EVENTS) emitter.prependListener(event, exit);
   try {
-    return await work({ deadline: Date.now() + context.getRemainingTimeInMillis() });
+    return await work({
+      deadline: Date.now() + context.getRemainingTimeInMillis(),
+      context: context as InvocationContext,
+    });
   } finally {
     for (const event of FATAL_EVENTS) emitter.off(event, exit);
   }

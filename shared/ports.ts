@@ -1,11 +1,15 @@
 import type { Origin, Payload } from './core/message/message.ts';
+import type { Publication, Service } from './core/message/publication.ts';
+import type { RoutedCall } from './core/message/route.ts';
 import type { Announcement } from './core/model/events.ts';
 import type { BacklogEntry, Counts, Item } from './core/model/items.ts';
 import type { Reason } from './core/model/reason.ts';
 import type { RungOrDead, Settings } from './core/model/settings.ts';
 import type { Key } from './core/table/keys.ts';
+import type { ItemAddress } from './core/table/reads.ts';
 import type { IndexedStatus, StatusEntry } from './core/table/status-index.ts';
 import type { Action, CommitResult } from './core/table/transaction.ts';
+import type { Values } from './core/table/values.ts';
 
 /**
  * The application's table. Every method throws when the call fails. A read is consistent item by item, and is no
@@ -14,6 +18,10 @@ import type { Action, CommitResult } from './core/table/transaction.ts';
 export interface Store {
   /** A consistent read of any number of distinct keys. Items that do not exist are left out. */
   get(keys: readonly Key[]): Promise<Item[]>;
+  /** A consistent read of distinct items of the user's. The answers are in the same order. */
+  getItems(wanted: readonly ItemAddress[]): Promise<(Values | undefined)[]>;
+  /** The key attributes of one of the user's tables. */
+  keyNamesOf(table: string): Promise<readonly string[] | undefined>;
   /** All of the actions or none. After a throw, nobody knows which. */
   commit(actions: readonly Action[]): Promise<CommitResult>;
   /** A consistent read of a conversation's first backlog entries at or after a position. */
@@ -73,6 +81,9 @@ export interface SendEntry {
   readonly payload: Payload;
   /** For a standard queue. */
   readonly delayMs?: number | undefined;
+  /** For a standard queue, where it names a tenant. */
+  readonly group?: string | undefined;
+  readonly traceHeader?: string | undefined;
   /** For a FIFO queue. */
   readonly fifo?: { readonly group: string; readonly deduplicationId: string } | undefined;
 }
@@ -95,6 +106,12 @@ export interface Queues {
   depth(queue: Queue): Promise<{ visible: number; delayed: number; inFlight: number; retentionMs?: number }>;
 }
 
+/** The user's own buses and topics. */
+export interface Publisher {
+  /** One call, with up to 10 entries for one bus or topic, and one result for each. */
+  publish(service: Service, target: string, entries: readonly Publication[]): Promise<SendResult[]>;
+}
+
 export interface Bus {
   /** Up to 10 events, with one result for each. */
   publish(events: readonly Announcement[]): Promise<SendResult[]>;
@@ -104,6 +121,8 @@ export interface Bus {
 export interface CompensationRequest {
   readonly id: string;
   readonly claim: string;
+  /** What the player's `route` makes of the message. */
+  readonly call?: RoutedCall | undefined;
 }
 
 export type CompensationResult =
@@ -197,6 +216,7 @@ export interface Ports {
   readonly blobs: Blobs;
   readonly queues: Queues;
   readonly bus: Bus;
+  readonly publisher: Publisher;
   readonly exceptionClass: ExceptionClassInvoker;
   readonly player: PlayerProbe;
   readonly mappings: Mappings;
@@ -208,4 +228,24 @@ export interface Ports {
 /** The current Lambda invocation. `deadline` is when Lambda will stop it. */
 export interface Invocation {
   readonly deadline: number;
+  readonly context?: InvocationContext | undefined;
+}
+
+/** Lambda's context, in the shape that libraries expect of it. */
+export interface InvocationContext {
+  readonly awsRequestId: string;
+  readonly functionName: string;
+  readonly functionVersion: string;
+  readonly invokedFunctionArn: string;
+  readonly memoryLimitInMB: string;
+  readonly logGroupName: string;
+  readonly logStreamName: string;
+  callbackWaitsForEmptyEventLoop: boolean;
+  getRemainingTimeInMillis(): number;
+  /** @deprecated Lambda's own, and of no use in a handler. */
+  done(): void;
+  /** @deprecated Lambda's own, and of no use in a handler. */
+  fail(): void;
+  /** @deprecated Lambda's own, and of no use in a handler. */
+  succeed(): void;
 }

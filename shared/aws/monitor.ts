@@ -24,7 +24,13 @@ export function cloudWatchMonitor(application: string, write: (line: string) => 
         .map(([Name]) => ({ Name, Unit: Name.endsWith('Seconds') ? 'Seconds' : 'Count' }));
       if (Metrics.length === 0) return;
       const CloudWatchMetrics = [{ Namespace: METRIC_NAMESPACE, Dimensions: [['application']], Metrics }];
-      print({ _aws: { Timestamp: Date.now(), CloudWatchMetrics }, application, ...values });
+      print({ level: levelThatIsKept(), _aws: { Timestamp: Date.now(), CloudWatchMetrics }, application, ...values });
     },
   };
+}
+
+/** With JSON logging, Lambda takes a line with no level for INFO, and drops it if the function's level is higher. */
+function levelThatIsKept(): string | undefined {
+  const level = process.env.AWS_LAMBDA_LOG_LEVEL;
+  return level === 'WARN' || level === 'ERROR' || level === 'FATAL' ? level : undefined;
 }

@@ -1,10 +1,10 @@
 import type { Message, SendMessageBatchRequestEntry } from '@aws-sdk/client-sqs';
 import { SQS } from '../core/model/limits.ts';
 import { SECOND } from '../core/model/settings.ts';
-import type { Delivery, Queue, Queues, SendEntry, SendResult } from '../ports.ts';
+import type { Delivery, Queue, Queues, SendEntry } from '../ports.ts';
 import { type AwsConfig, clientConfig } from './config.ts';
 import type { Deployment } from './deployment.ts';
-import { UNANSWERED, unsent } from './failures.ts';
+import { isEntry, resultsOfBatch, unsent } from './failures.ts';
 import { lazyClient } from './lazy.ts';
 import { keepingAllAttributes } from './proto-attribute.ts';
 import { deliveryOf, type SqsMessage } from './sqs-event.ts';
@@ -30,14 +30,8 @@ export function sqsQueues(urls: Partial<Deployment['queues']> = {}, config: AwsC
       if (entries.length === 0) return [];
       try {
         const { sdk, client } = await sqs();
-        const { Successful = [], Failed = [] } = await client.send(
-          new sdk.SendMessageBatchCommand({ QueueUrl: urlOf(queue), Entries: entries.map(entryOf) }),
-        );
-        return entries.map((_, index): SendResult => {
-          if (Successful.some(isEntry(index))) return { status: 'sent' };
-          const entry = Failed.find(isEntry(index));
-          return unsent(entry ? { name: entry.Code, message: entry.Message ?? '' } : UNANSWERED, entry?.SenderFault);
-        });
+        const command = new sdk.SendMessageBatchCommand({ QueueUrl: urlOf(queue), Entries: entries.map(entryOf) });
+        return resultsOfBatch(entries, await client.send(command));
       } catch (error) {
         const result = unsent(error);
         return entries.map(() => result);
@@ -104,11 +98,12 @@ export function sqsQueues(urls: Partial<Deployment['queues']> = {}, config: AwsC
 /** Rounded up, so that nothing comes early. */
 const secondsIn = (ms: number) => Math.max(Math.ceil(ms / SECOND), 0);
 
-const isEntry = (index: number) => (entry: { Id: string | undefined }) => entry.Id === String(index);
-
 const receiptOf = ({ receiptHandle }: Delivery, index: number) => ({ Id: String(index), ReceiptHandle: receiptHandle });
 
-function entryOf({ payload, delayMs, fifo }: SendEntry, index: number): SendMessageBatchRequestEntry {
+function entryOf(
+  { payload, delayMs, fifo, group, traceHeader }: SendEntry,
+  index: number,
+): SendMessageBatchRequestEntry {
   const attributes = Object.entries(payload.attributes).map(([name, { dataType, stringValue, binaryValue }]) => {
     const BinaryValue = binaryValue === undefined ? undefined : Buffer.from(binaryValue, 'base64');
     return [name, { DataType: dataType, StringValue: stringValue, BinaryValue }] as const;
@@ -119,7 +114,10 @@ function entryOf({ payload, delayMs, fifo }: SendEntry, index: number): SendMess
     MessageAttributes: attributes.length > 0 ? Object.fromEntries(attributes) : undefined,
     // Without DelaySeconds a message gets its queue's default delay, so a ticket always sets it, even to 0.
     DelaySeconds: delayMs === undefined ? undefined : secondsIn(delayMs),
-    MessageGroupId: fifo?.group,
+    MessageSystemAttributes: traceHeader
+      ? { AWSTraceHeader: { DataType: 'String', StringValue: traceHeader } }
+      : undefined,
+    MessageGroupId: fifo?.group ?? group,
     MessageDeduplicationId: fifo?.deduplicationId,
   };
 }

@@ -23,6 +23,7 @@ export interface SqsMessage {
     readonly SenderId?: string | undefined;
     readonly SequenceNumber?: string | undefined;
     readonly MessageGroupId?: string | undefined;
+    readonly AWSTraceHeader?: string | undefined;
   };
   readonly messageAttributes?: Readonly<Record<string, SqsAttribute>> | null | undefined;
 }
@@ -68,6 +69,8 @@ export function deliveryOf(message: SqsMessage, queue: Queue): Delivery {
       sender: system.SenderId ?? '',
       sentAt: Number(system.SentTimestamp ?? Date.now()),
       sequence: system.SequenceNumber,
+      group: system.SequenceNumber === undefined ? system.MessageGroupId : undefined,
+      traceHeader: system.AWSTraceHeader,
     },
     group: system.MessageGroupId,
     receiveCount: Number(system.ApproximateReceiveCount ?? 1),

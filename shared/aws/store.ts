@@ -7,8 +7,9 @@ import { commit } from './commit.ts';
 import { type AwsConfig, clientConfig } from './config.ts';
 import { counterKeys, totalOf } from './counters.ts';
 import { TABLE } from './deployment.ts';
-import { duePartition, itemIn, keyIn, type StoredItem, statusEntryIn, statusPartition } from './rows.ts';
+import { duePartition, itemIn, keyIn, type StoredItem, statusEntryIn, statusPartition, storedKey } from './rows.ts';
 import { scanShards } from './scan-shards.ts';
+import { describeKey, getUserItems } from './user-items.ts';
 
 type Query = Omit<QueryCommandInput, 'TableName'>;
 
@@ -27,7 +28,11 @@ export function dynamoStore(table: string, config: AwsConfig = {}): Store {
   }
 
   return {
-    get: async (wanted) => (await batchGet(client, table, wanted)).map(itemIn),
+    get: async (wanted) => (await batchGet(client, table, wanted.map(storedKey))).map(itemIn),
+
+    getItems: (wanted) => getUserItems(client, wanted),
+
+    keyNamesOf: (TableName) => describeKey(client, TableName),
 
     commit: (actions) => commit(client, table, actions),
 
@@ -89,7 +94,7 @@ export function dynamoStore(table: string, config: AwsConfig = {}): Store {
 
     scanShards: (cursor) => scanShards(client, table, cursor),
 
-    counts: async () => totalOf(await batchGet(client, table, counterKeys())),
+    counts: async () => totalOf(await batchGet(client, table, counterKeys().map(storedKey))),
   };
 }
 

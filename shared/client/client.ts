@@ -1,7 +1,8 @@
 import pLimit from 'p-limit';
 import { checkEnding } from '../core/conversation/ending.ts';
+import { dueAtAfter } from '../core/lifecycle/timers.ts';
 import { type AttributeValues, checkHandle, digestOf } from '../core/message/message.ts';
-import { conversationsNeedFifo, isFifoQueue, payloadFor, type Sendable } from '../core/message/outgoing.ts';
+import { checkGrouping, isFifoQueue, payloadFor, type Sendable } from '../core/message/outgoing.ts';
 import { noticePayload } from '../core/message/wire.ts';
 import type { ConversationError } from '../core/model/events.ts';
 import type { Reason } from '../core/model/reason.ts';
@@ -17,6 +18,10 @@ export interface MessageOptions {
   readonly conversation?: string | undefined;
   /** The application that begins the conversation. Replies and the notice of its end go to its input queue. */
   readonly from?: string | undefined;
+  /** Seconds, or a time. It may be a year away, and `tx.cancel` takes the message's id. */
+  readonly delay?: number | Date | undefined;
+  /** The tenant, for SQS's fair queues. Standard only. */
+  readonly group?: string | undefined;
 }
 
 export interface Client {
@@ -30,7 +35,7 @@ export interface Client {
 
 export interface ClientConversation {
   readonly handle: string;
-  send(message: Sendable, options?: Pick<MessageOptions, 'id' | 'attributes'>): Promise<string>;
+  send(message: Sendable, options?: Pick<MessageOptions, 'id' | 'attributes' | 'delay'>): Promise<string>;
   /** Ends the conversation, after the messages that were sent before. */
   end(error?: ConversationError): Promise<void>;
 }
@@ -66,28 +71,31 @@ export function clientOver(
 
   function pack(
     message: Sendable,
-    { id = ports.chance.token(), attributes, conversation, from }: MessageOptions = {},
+    { id = ports.chance.token(), attributes, conversation, from, delay, group }: MessageOptions = {},
   ): Packed {
     if (conversation !== undefined) checkHandle(conversation);
+    const { clock } = ports;
+    const notBefore = delay === undefined ? undefined : dueAtAfter(delay, clock.now(), (date) => clock.until(date));
     // The id is provisional, so the player's idempotencyKey overrides it. Otherwise a message that is sent again with
     // the id from a SendError could get a different id than the first time, and commit twice.
-    return { id, conversation, payload: payloadFor(message, attributes, { id, provisional: true, from }) };
+    // A timer keeps its id, which is what cancels it.
+    const header = { id, provisional: notBefore === undefined || undefined, from, notBefore };
+    return { id, conversation, group, payload: payloadFor(message, attributes, header) };
   }
 
-  async function sendNow(url: string, { id, payload, conversation }: Packed): Promise<Reason | undefined> {
+  async function sendNow(url: string, { id, payload, conversation, group }: Packed): Promise<Reason | undefined> {
     // The deduplication id is random, because the table already finds duplicates. With a fixed one, SQS would also drop
     // a dead message that is sent again on purpose.
     const fifo = isFifoQueue(url)
       ? { group: conversation ?? digestOf(id), deduplicationId: ports.chance.token() }
       : undefined;
-    const result = await sendEntry({ url }, { payload, fifo });
+    const result = await sendEntry({ url }, { payload, fifo, group });
     return result.status === 'sent' ? undefined : result.reason;
   }
 
   async function deliver(messages: readonly Packed[]): Promise<string[]> {
     const url = await findQueueUrl();
-    if (!isFifoQueue(url) && messages.some(({ conversation }) => conversation !== undefined))
-      throw conversationsNeedFifo();
+    for (const message of messages) checkGrouping(message, isFifoQueue(url));
 
     // After one failure nothing more is started, so that an outage is reported quickly.
     let failure: Reason | undefined;

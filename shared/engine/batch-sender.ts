@@ -1,6 +1,9 @@
 import { sizeOf } from '../core/message/message.ts';
+import type { Publication, Service } from '../core/message/publication.ts';
+import { PUBLISH_BYTES, publicationIn, publishedBytesOf } from '../core/message/publication.ts';
 import { chunked } from '../core/model/chunked.ts';
 import type { Announcement } from '../core/model/events.ts';
+import { parseFields } from '../core/model/json.ts';
 import { EVENTBRIDGE, SQS } from '../core/model/limits.ts';
 import { reasonFor } from '../core/model/reason.ts';
 import type { Ports, Queue, SendEntry, SendResult } from '../ports.ts';
@@ -27,6 +30,29 @@ export function eventSender(ports: Timing & Pick<Ports, 'bus'>): (event: Announc
     (requests) => chunked(requests, EVENTBRIDGE.maxBatch),
     (events) => ports.bus.publish(events),
   );
+}
+
+/** The same for what handlers publish. `body` is the entry as its outbox holds it. */
+export function publisher(
+  ports: Timing & Pick<Ports, 'publisher'>,
+): (service: Service, target: string, body: string) => Promise<SendResult> {
+  const senders = new Map<string, (entry: Publication) => Promise<SendResult>>();
+  return async (service, target, body) => {
+    if (!parseFields(body))
+      return {
+        status: 'refused',
+        reason: { name: 'InvalidInputError', message: 'Its body has been edited, and is no longer JSON.' },
+      };
+    const sender =
+      senders.get(target) ??
+      batching<Publication>(
+        ports,
+        (requests) => intoBatches(requests, ({ input }) => publishedBytesOf(input), PUBLISH_BYTES[service]),
+        (entries) => ports.publisher.publish(service, target, entries),
+      );
+    senders.set(target, sender);
+    return sender(publicationIn(body));
+  };
 }
 
 function batching<Entry>(
@@ -69,13 +95,17 @@ async function resultsOf<Entry>(
   return results.map((result) => (result.status === 'failed' ? (retried.shift() ?? result) : result));
 }
 
-function intoSqsBatches<R extends { input: SendEntry }>(requests: R[]): R[][] {
+const intoSqsBatches = <R extends { input: SendEntry }>(requests: R[]) =>
+  intoBatches(requests, ({ input }) => sizeOf(input.payload), SQS.maxBytes);
+
+/** SQS, SNS and EventBridge each take ten entries in a call. */
+function intoBatches<R>(requests: R[], bytesOf: (request: R) => number, maxBytes: number): R[][] {
   const batches: R[][] = [];
   let batch: R[] = [];
   let bytes = 0;
   for (const request of requests) {
-    const size = sizeOf(request.input.payload);
-    if (batch.length === 0 || batch.length === SQS.maxBatch || bytes + size > SQS.maxBytes) {
+    const size = bytesOf(request);
+    if (batch.length === 0 || batch.length === SQS.maxBatch || bytes + size > maxBytes) {
       batch = [];
       bytes = 0;
       batches.push(batch);

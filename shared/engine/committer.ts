@@ -3,6 +3,7 @@ import { outcomesOf, type PartOutcome } from '../core/table/cancellation.ts';
 import type { Changes } from '../core/table/changes.ts';
 import { actionsOf, pack, type TransactionPart } from '../core/table/packing.ts';
 import type { CommitResult } from '../core/table/transaction.ts';
+import type { StagedWrite } from '../core/table/writes.ts';
 import { sameItem, type Write } from '../core/table/writes.ts';
 import type { Ports } from '../ports.ts';
 import { diagnoseRefusal } from './diagnose-refusal.ts';
@@ -16,8 +17,8 @@ export type CommitOutcome =
   | { readonly status: 'conflict' }
   /** A handler's condition failed, perhaps only because another message of the batch wrote after it had read. */
   | { readonly status: 'outdated' }
-  /** A handler's own write failed. */
-  | { readonly status: 'failed'; readonly reason: Reason };
+  /** A handler's own write failed. `unmet` is that write, if it was its condition that failed. */
+  | { readonly status: 'failed'; readonly reason: Reason; readonly unmet?: StagedWrite | undefined };
 
 /** The run of user code whose work a commit holds. */
 export interface HandlerRun {
@@ -53,7 +54,7 @@ export class Committer {
   /** Handlers' writes whose items were busy. */
   readonly #contended: Write[] = [];
   /** Handlers' writes that have, or may have, been committed, in order. */
-  readonly #written: Write[] = [];
+  readonly #written: StagedWrite[] = [];
   #previous: Promise<unknown> = Promise.resolve();
 
   /** `when` calls back when it is time to commit what has gathered. */
@@ -93,6 +94,10 @@ export class Committer {
       return !reason;
     });
     while (pending.length > 0) {
+      for (const part of pending.filter((part) => this.#isOutdated(part))) {
+        part.resolve({ status: 'outdated' });
+        pending = pending.filter((other) => other !== part);
+      }
       for (const part of pending) part.contended = writesAny(part, this.#contended);
       const { transactions, waiting } = pack(pending);
       const results = await Promise.all(transactions.map((transaction) => this.#send(transaction)));
@@ -142,13 +147,10 @@ export class Committer {
         part.resolve({ status: 'conflict' });
         return [];
       case 'write-failed': {
-        const since = this.#written.slice(part.input.run?.writesAtStart);
-        const byAnotherMessage = (write: Write) =>
-          !part.changes.writes.includes(write) && sameItem(write, outcome.write);
         part.resolve(
-          outcome.onCondition && since.some(byAnotherMessage)
+          outcome.onCondition && this.#wasWrittenSinceStart(part, outcome.write)
             ? { status: 'outdated' }
-            : { status: 'failed', reason: outcome.reason },
+            : { status: 'failed', reason: outcome.reason, unmet: outcome.onCondition ? outcome.write : undefined },
         );
         return [];
       }
@@ -159,6 +161,24 @@ export class Committer {
       default:
         return [part];
     }
+  }
+
+  /** Whether another message of this batch has written to an item since a handler started. */
+  #wasWrittenSinceStart({ input, changes }: Pending, write: Write): boolean {
+    const since = this.#written.slice(input.run?.writesAtStart);
+    return since.some((other) => !other.ConditionCheck && !changes.writes.includes(other) && sameItem(write, other));
+  }
+
+  /** A commit that rests on a read which a batch-mate has since overwritten would only be cancelled, and billed. */
+  #isOutdated(part: Pending): boolean {
+    const { run, tries } = part.input;
+    if (tries > 1 || run?.writesAtStart === undefined || run.writesAtStart === this.#written.length) return false;
+    const since = this.#written
+      .slice(run.writesAtStart)
+      .filter((other) => other.checksRead && !other.ConditionCheck && !part.changes.writes.includes(other));
+    return part.changes.writes.some(
+      (write) => write.checksRead && since.some((other) => sameItem(write, other) === true),
+    );
   }
 
   async #resolveRefused(part: Pending, refusal: Reason): Promise<Pending[]> {

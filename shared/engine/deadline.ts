@@ -27,7 +27,7 @@ export function portsUntil(deadline: number, ports: Ports): Ports & Timing {
           inTime(Reflect.apply(Reflect.get(port, method) as () => Promise<unknown>, port, args)),
     });
 
-  const { store, blobs, queues, bus } = ports;
+  const { store, blobs, queues, bus, publisher } = ports;
   return {
     ...ports,
     retriesEndAt,
@@ -35,5 +35,6 @@ export function portsUntil(deadline: number, ports: Ports): Ports & Timing {
     blobs: limited(blobs),
     queues: limited(queues),
     bus: limited(bus),
+    publisher: limited(publisher),
   };
 }

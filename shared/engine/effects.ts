@@ -1,7 +1,7 @@
 import { blockedSendsHandleOf, blockSend, unblock } from '../core/conversation/blocked-sends.ts';
-import type { Outgoing } from '../core/lifecycle/commit.ts';
 import { clear, doneBefore, isClearedByTicket, isStaleTicket } from '../core/lifecycle/outbox.ts';
 import type { Trigger } from '../core/lifecycle/triage.ts';
+import type { Outgoing } from '../core/lifecycle/work.ts';
 import { digestOf } from '../core/message/message.ts';
 import { deadCopy, ticketPayload } from '../core/message/wire.ts';
 import type { Effect, VersionedItem } from '../core/model/items.ts';
@@ -14,6 +14,7 @@ import { allFinished } from './all-finished.ts';
 import type { Engine } from './engine.ts';
 import { InfrastructureError } from './faults.ts';
 import { withRetries } from './retries.ts';
+import { cancelAsEnded, trackTimerOn } from './timers.ts';
 import type { UnitOfWork } from './unit-of-work.ts';
 
 type FlushTrigger = Pick<Trigger, 'ticket' | 'redelivered'>;
@@ -35,7 +36,8 @@ export async function flush(unit: UnitOfWork, wanted: readonly Key[] = [], trigg
     try {
       await performAll(unit, key, item, done);
     } finally {
-      if (isClearedByTicket(item) && done.length === item.outbox.length) unit.clearLater(item);
+      if (unit.item(key) === item && isClearedByTicket(item) && done.length === item.outbox.length)
+        unit.clearLater(item);
       else await unit.update(key, (current) => current && clear(current, done));
     }
   }
@@ -61,7 +63,9 @@ async function performAll(unit: UnitOfWork, key: Key, item: VersionedItem, done:
   const sequences = new Map<unknown, Effect[]>();
   for (const effect of pending.filter(({ type }) => type !== 'ticket')) {
     const sequence =
-      effect.type === 'send' && effect.to.conversation !== undefined ? JSON.stringify(effect.to) : effect;
+      effect.type === 'send' && effect.to.conversation !== undefined
+        ? `${effect.to.queueUrl} ${effect.to.conversation}`
+        : effect;
     sequences.set(sequence, [...(sequences.get(sequence) ?? []), effect]);
   }
   await allFinished([...sequences.values()].map(inSequence));
@@ -81,6 +85,10 @@ async function perform(unit: UnitOfWork, key: Key, effect: Effect): Promise<void
       return withRetries(engine.ports, () => engine.ports.blobs.delete(effect.key));
     case 'dead-copy':
       return (await engine.deadQueueRoom()).copies-- > 0 ? sendDeadCopy(unit, key) : undefined;
+    case 'track-timer':
+      return trackTimerOn(unit, key, effect.id);
+    case 'cancel-timer':
+      return cancelAsEnded(unit, effect.id);
     case 'unblock':
       return unblockSender(unit, key, effect.id);
   }
@@ -120,8 +128,10 @@ export async function sendTicket(engine: Engine, { ticket, rung, dueAt }: Effect
 }
 
 export function deliver(engine: Engine, { id, to, payload }: Outgoing): Promise<SendResult> {
-  const fifo = to.conversation === undefined ? undefined : { group: to.conversation, deduplicationId: digestOf(id) };
-  return engine.send(to.queueUrl === undefined ? 'input' : { url: to.queueUrl }, { payload, fifo });
+  if (to.service) return engine.publishFor(to.service, to.queueUrl ?? '', payload.body);
+  const { queueUrl, conversation, group, traceHeader } = to;
+  const fifo = conversation === undefined ? undefined : { group: conversation, deduplicationId: digestOf(id) };
+  return engine.send(queueUrl === undefined ? 'input' : { url: queueUrl }, { payload, fifo, group, traceHeader });
 }
 
 async function sendOutgoing(unit: UnitOfWork, key: Key, { id, to, payload: stored }: EffectOf<'send'>): Promise<void> {

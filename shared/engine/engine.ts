@@ -3,9 +3,10 @@ import type { Item } from '../core/model/items.ts';
 import { LIMITS } from '../core/model/limits.ts';
 import { addressOf, type Key, keyOf } from '../core/table/keys.ts';
 import type { Ports } from '../ports.ts';
-import { eventSender, messageSender } from './batch-sender.ts';
+import { eventSender, messageSender, publisher } from './batch-sender.ts';
 import { Committer } from './committer.ts';
 import { gather } from './gather.ts';
+import { itemReader } from './item-reader.ts';
 import { memoize } from './memoize.ts';
 import { withRetries } from './retries.ts';
 
@@ -17,6 +18,9 @@ export class Engine {
   readonly ports: Ports;
   readonly committer: Committer;
   readonly send: ReturnType<typeof messageSender>;
+  readonly getItem: ReturnType<typeof itemReader>;
+  /** For what handlers publish. `publish` is for our own events. */
+  readonly publishFor: ReturnType<typeof publisher>;
   readonly publish: ReturnType<typeof eventSender>;
   /** Resolves to the items that exist, by `addressOf` their key. The map may also hold items that others asked for. */
   readonly read: (keys: readonly Key[]) => Promise<ReadonlyMap<string, Item>>;
@@ -30,6 +34,8 @@ export class Engine {
     this.committer = new Committer(ports, whenToCommit ?? when);
     this.send = messageSender(ports);
     this.publish = eventSender(ports);
+    this.getItem = itemReader(ports);
+    this.publishFor = publisher(ports);
     this.deadQueueRoom = memoize(() => roomInDeadQueue(ports));
     this.read = gather(when, async (requests) => {
       const distinct = new Map(requests.flatMap(({ input }) => input.map((key) => [addressOf(key), key] as const)));

@@ -18,14 +18,19 @@ const REPORTS: Record<DetailType, { level: 'info' | 'warn' | 'error'; metric?: M
 };
 
 /** Logs and counts what a commit has brought about, whoever made it. Events have no body, so the logs have none either. */
-export function reportCommit(monitor: Monitor, { saved, kind }: Changes): void {
+export function reportCommit(monitor: Monitor, { saved, kind }: Changes, stack?: string): void {
   if (kind === 'commit' || kind === 'first-commit') monitor.metrics({ Committed: 1 });
   for (const { outbox, version } of saved) {
+    const lastWithError =
+      stack && outbox.findLast((effect) => effect.type === 'event' && 'error' in effect.event.detail);
     for (const effect of outbox) {
       // The outbox may still hold events of earlier commits.
       if (effect.type !== 'event' || !effect.event.detail.eventId.startsWith(version)) continue;
       const { level, metric } = REPORTS[effect.event['detail-type']];
-      monitor.log(level, effect.event['detail-type'], { ...effect.event.detail });
+      monitor.log(level, effect.event['detail-type'], {
+        ...effect.event.detail,
+        ...(effect === lastWithError && { stack }),
+      });
       if (metric) monitor.metrics({ [metric]: 1 });
     }
   }

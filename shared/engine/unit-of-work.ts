@@ -12,6 +12,8 @@ import type {
 import { blankSwitch, MASTER_COPY } from '../core/retry/queue-switch.ts';
 import { changesOf, itemsOf, payloadsOf, refersTo } from '../core/table/changes.ts';
 import { addressOf, type Key, keyOf, keys } from '../core/table/keys.ts';
+import type { ItemAddress } from '../core/table/reads.ts';
+import type { Values } from '../core/table/values.ts';
 import type { CommitOutcome, HandlerRun } from './committer.ts';
 import type { Engine } from './engine.ts';
 import { InfrastructureError } from './faults.ts';
@@ -86,6 +88,11 @@ export class UnitOfWork {
       message: this.message(subject.id),
       conversation: handle === undefined ? undefined : this.conversation(handle),
     };
+  }
+
+  /** Reads one of the user's items. */
+  getItem(address: ItemAddress): Promise<Values | undefined> {
+    return this.engine.getItem(address);
   }
 
   /** Whether a subject's stored items were read or written so recently that a handler may start on them. */
@@ -209,7 +216,7 @@ export class UnitOfWork {
       return outcome;
     }
     for (const key of touched) if (this.item(key)?.outbox.length) this.#unflushed.set(addressOf(key), key);
-    reportCommit(ports.monitor, changes);
+    reportCommit(ports.monitor, changes, 'stack' in decision ? decision.stack : undefined);
     return { status: 'committed' };
   }
 

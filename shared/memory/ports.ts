@@ -6,6 +6,7 @@ import { seededChance } from './chance.ts';
 import { VirtualClock } from './clock.ts';
 import { MemoryMappings } from './mappings.ts';
 import { MemoryMonitor } from './monitor.ts';
+import { MemoryPublisher } from './publisher.ts';
 import { MemoryQueues } from './queues.ts';
 import { MemoryStore, type MemoryStoreOptions } from './store.ts';
 
@@ -14,6 +15,7 @@ export interface MemoryPorts extends Ports {
   readonly blobs: MemoryBlobs;
   readonly queues: MemoryQueues;
   readonly bus: MemoryBus;
+  readonly publisher: MemoryPublisher;
   readonly mappings: MemoryMappings;
   readonly clock: VirtualClock;
   readonly monitor: MemoryMonitor;
@@ -36,6 +38,7 @@ export function memoryPorts(settings: Settings, options: MemoryOptions = {}): Me
     blobs: new MemoryBlobs(),
     queues: new MemoryQueues(settings, clock),
     bus: new MemoryBus(),
+    publisher: new MemoryPublisher(),
     exceptionClass: options.exceptionClass ?? { invoke: async () => ({ status: 'declined' }) },
     player: { probe: async () => ({ status: 'started' }) },
     mappings: new MemoryMappings(settings, clock),

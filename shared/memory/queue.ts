@@ -54,7 +54,7 @@ export class MemoryQueue {
     return whyUnsendable(payload);
   }
 
-  add({ payload, delayMs = 0, fifo }: SendEntry, sender: string): void {
+  add({ payload, delayMs = 0, fifo, group, traceHeader }: SendEntry, sender: string): void {
     const now = this.#clock.now();
     if (fifo) {
       if (now < (this.#sentAt.get(fifo.deduplicationId) ?? -Infinity) + DEDUPLICATION_MS) return;
@@ -62,7 +62,7 @@ export class MemoryQueue {
     }
     // Twenty digits, as SQS's have: too many for a number.
     const sequence = fifo && `1${String(++this.#sequence).padStart(19, '0')}`;
-    const origin = { sqsMessageId: this.#newId(), sender, sentAt: Math.floor(now), sequence };
+    const origin = { sqsMessageId: this.#newId(), sender, sentAt: Math.floor(now), sequence, group, traceHeader };
     const visibleAt = now + inWholeSeconds(delayMs);
     const message = { payload: copyOf(payload), origin, group: fifo?.group, visibleAt, receiveCount: 0 };
     this.#messages.set(origin.sqsMessageId, message);

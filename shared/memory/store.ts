@@ -101,6 +101,10 @@ export class MemoryStore implements Store {
     return wanted.map(({ TableName, Key }) => this.tables.get(TableName, Key));
   }
 
+  async keyNamesOf(table: string): Promise<readonly string[] | undefined> {
+    return this.tables.keyNamesOf(table);
+  }
+
   async commit(actions: readonly Action[]): Promise<CommitResult> {
     const flaw = whyRefused(actions);
     if (flaw) return refused(flaw);

@@ -1,9 +1,10 @@
 import { OUT_OF_ORDER } from '../core/conversation/sequence.ts';
 import { move } from '../core/lifecycle/commands.ts';
 import { ticketFor } from '../core/lifecycle/tickets.ts';
+import { joinWhenDue, scheduleArrival } from '../core/lifecycle/timers.ts';
 import type { Step, Trigger } from '../core/lifecycle/triage.ts';
 import { triage } from '../core/lifecycle/triage.ts';
-import { underSqsId } from '../core/message/arrival.ts';
+import { notBeforeOf, underSqsId } from '../core/message/arrival.ts';
 import { dieOfIdConflict } from '../core/message/identity.ts';
 import { CRASH } from '../core/retry/abort.ts';
 import { pauseMessage } from '../core/retry/circuit.ts';
@@ -59,7 +60,7 @@ async function take(step: Step, run: MessageRun): Promise<Progress> {
       await run.takePermit();
       if (hook)
         return hook.type === 'beforeMove' ? runBeforeMove(run, record, hook) : runExceptionClass(run, record, hook);
-      return run.competesInBatch ? lane.batch.runner.oneAtATime(attempt, run) : attempt(run);
+      return run.race ? lane.batch.races.rerun(run.race, () => attempt(run)) : attempt(run);
     case 'probe':
       await run.takePermit();
       return probe(run);
@@ -76,6 +77,12 @@ async function take(step: Step, run: MessageRun): Promise<Progress> {
         : storeFailure(run, CRASH);
     case 'park':
       return run.apply((current) => current);
+    case 'schedule':
+      return run.store(
+        (_, context) => arrival && scheduleArrival(arrival, notBeforeOf(arrival, context.now) ?? context.now, context),
+      );
+    case 'join':
+      return run.apply(joinWhenDue);
     case 'discard':
       return run.apply(discardAsEnded);
     case 'id-conflict':

@@ -1,5 +1,6 @@
 import { suspect } from '../core/lifecycle/claims.ts';
-import { commitArrival, commitRecord, NO_WORK, type Outgoing, type Work } from '../core/lifecycle/commit.ts';
+import { commitArrival, commitRecord } from '../core/lifecycle/commit.ts';
+import { NO_WORK, type Outgoing, type Work } from '../core/lifecycle/work.ts';
 import { type Arrival, ownIdOf } from '../core/message/arrival.ts';
 import { dieOfIdConflict, isIdConflictOverruled, isSameMessage, overruledIdOf } from '../core/message/identity.ts';
 import { SYSTEM } from '../core/model/decision.ts';
@@ -8,18 +9,20 @@ import { type Reason, reasonFor } from '../core/model/reason.ts';
 import { DEFAULT_RETRY_PAUSE_MS } from '../core/model/settings.ts';
 import { mayRetryAtOnce } from '../core/retry/abort.ts';
 import { die, discard } from '../core/retry/endings.ts';
+import { giveUpSending } from '../core/retry/hooks.ts';
 import { keys } from '../core/table/keys.ts';
-import type { HandlerRun } from '../engine/committer.ts';
 import { deliver, expectSent } from '../engine/effects.ts';
 import { sleep } from '../engine/retries.ts';
+import { commitWork } from './commit-work.ts';
 import { dispatch } from './dispatch.ts';
-import { storeFailure } from './failure.ts';
+import { errorOf, keepReruns, loseRace, storeFailure } from './failure.ts';
 import { loadArrival } from './load-arrival.ts';
 import type { MessageRun } from './message-run.ts';
 import type { Playback } from './playback.ts';
 import { playInTransaction } from './playback.ts';
 import type { Progress } from './progress.ts';
 import { NO_TIME } from './progress.ts';
+import type { Ran } from './ran.ts';
 
 /** Runs a message's handler once. It commits what the handler staged, or counts the failed attempt. */
 export async function attempt(run: MessageRun): Promise<Progress> {
@@ -71,10 +74,9 @@ async function play(run: MessageRun, arrival: Arrival, alias: Work['alias']): Pr
   const { clock, settings } = batch.ports;
   const { handlerTimeoutMs, retryPauseMs = DEFAULT_RETRY_PAUSE_MS } = settings;
   const obstacle = await run.whyNotStart(handlerTimeoutMs);
-  if (obstacle) return obstacle;
+  if (obstacle) return obstacle === NO_TIME ? keepReruns(run) : obstacle;
 
   for (;;) {
-    const writesAtStart = batch.engine.committer.writeCount;
     const playback = await playInTransaction(run, arrival, (tx) => dispatch(handlers, arrival, tx));
     const mayRetry =
       playback.status === 'aborted' &&
@@ -84,19 +86,20 @@ async function play(run: MessageRun, arrival: Arrival, alias: Work['alias']): Pr
       const at = clock.now();
       await sleep(clock, retryPauseMs);
       if (!(await run.whyNotStart(handlerTimeoutMs))) {
-        run.earlierFailures = [...run.earlierFailures, { abort: playback.abort, at }];
+        run.earlierFailures = [...run.earlierFailures, { abort: playback.abort, at, ran: playback.ran }];
         continue;
       }
     }
     run.releasePermit();
     if (playback.status !== 'played') return fail(run, playback);
-    return commit(run, arrival, { alias, ...playback.work }, { writesAtStart, lateCall: playback.lateCall });
+    return commit(run, arrival, { alias, ...playback.work }, playback.ran);
   }
 }
 
 async function fail(run: MessageRun, playback: Exclude<Playback, { status: 'played' }>): Promise<Progress> {
-  if (playback.status === 'unplayable') return dieUnplayable(run, playback.reason);
-  if (!playback.stalled || run.record?.suspect || run.isProbe) return storeFailure(run, playback.abort);
+  if (playback.status === 'overtaken') return 'again';
+  if (playback.status === 'unplayable') return dieUnplayable(run, playback.reason, playback.ran);
+  if (!playback.stalled || run.record?.suspect || run.isProbe) return storeFailure(run, playback.abort, playback.ran);
   // Another handler may have blocked the event loop, so the timeout is not counted until this one has run alone.
   await run.conclude(suspect);
   return 'again';
@@ -107,29 +110,42 @@ async function sendAgain(run: MessageRun, arrival: Arrival, send: Outgoing): Pro
   const { batch } = run.lane;
   if (!batch.hasTimeFor(batch.ports.settings.handlerTimeoutMs)) return NO_TIME;
   const result = await deliver(batch.engine, send);
-  if (result.status === 'refused') {
-    return run.conclude((current, context) => die(current, 'undeliverable', { error: result.reason }, context));
-  }
+  if (result.status === 'refused')
+    return run.conclude((current, context) => giveUpSending(current, result.reason, context));
   expectSent('A message was not sent', result);
   return commit(run, arrival, NO_WORK);
 }
 
-async function commit(run: MessageRun, arrival: Arrival, work: Work, handlerRun?: HandlerRun): Promise<Progress> {
+async function commit(run: MessageRun, arrival: Arrival, work: Work, ran?: Ran): Promise<Progress> {
+  const { unit, batch } = run.lane;
   const withRecord = run.onRecord((current, context) => commitRecord(current, work, context));
-  const outcome = await run.change((state, context) => {
-    if (run.lane.unit.message(work.alias?.id)) return undefined;
-    const needsRecord = state.message?.type === 'record' || run.earlierFailures.length > 0;
-    return needsRecord ? withRecord(state, context) : commitArrival(arrival, state.conversation, work, context);
-  }, handlerRun);
-  if (outcome.status === 'failed') return storeFailure(run, { cause: 'error', reason: outcome.reason });
-  if (outcome.status === 'outdated') run.competesInBatch = true;
+  const outcome = await commitWork(
+    run,
+    work,
+    (state, context) => {
+      if (unit.message(work.alias?.id)) return undefined;
+      const needsRecord = state.message?.type === 'record' || run.earlierFailures.length > 0;
+      return needsRecord ? withRecord(state, context) : commitArrival(arrival, state.conversation, work, context);
+    },
+    ran,
+  );
+  if (outcome.status === 'failed') {
+    return storeFailure(run, outcome.abort, ran && { ...ran, error: errorOf(outcome.abort.reason) });
+  }
+  if (outcome.status === 'lost-race' && ran) return loseRace(run, ran, outcome.reason);
   if (outcome.status !== 'committed') return 'again';
-  if (handlerRun) run.lane.batch.circuits.noteSuccess(run);
+  if (ran) {
+    batch.circuits.noteSuccess(run);
+    batch.outcomes.report('committed', ran);
+  }
   return 'done';
 }
 
-const dieUnplayable = (run: MessageRun, error: Reason) =>
-  run.conclude((current, context) => die(current, 'unplayable', { error }, context));
+async function dieUnplayable(run: MessageRun, error: Reason, ran?: Ran): Promise<Progress> {
+  const progress = await run.conclude((current, context) => die(current, 'unplayable', { error }, context));
+  if (progress === 'done' && ran) run.lane.batch.outcomes.report('dead', ran);
+  return progress;
+}
 
 /** Tries one paused message. If it commits, whatever was down is back. */
 export function probe(run: MessageRun): Promise<Progress> {

@@ -8,6 +8,15 @@ import type { Delivery, Invocation, MetricName, Monitor, Ports } from '../ports.
 import { CircuitWatch } from './circuit/watch.ts';
 import { Deliveries } from './deliveries.ts';
 import { HandlerRunner } from './handler-runner.ts';
+import type { Handlers } from './handlers.ts';
+import { logFor, Outcomes } from './observers.ts';
+import { Races } from './races.ts';
+
+interface BatchOptions {
+  readonly deliveries?: readonly Delivery[];
+  readonly storeOnly?: boolean;
+  readonly handlers?: Handlers;
+}
 
 /** What all the messages of one invocation share. */
 export class Batch {
@@ -16,6 +25,8 @@ export class Batch {
   readonly runner: HandlerRunner;
   readonly engine: Engine;
   readonly deliveries: Deliveries;
+  readonly races: Races;
+  readonly outcomes: Outcomes;
   readonly circuits: CircuitWatch;
   /** The supervisor is taking messages into the table, and runs no user code. */
   readonly storeOnly: boolean;
@@ -26,18 +37,24 @@ export class Batch {
   readonly #switchCopy: number;
   #turnedOffHere = false;
 
-  constructor(ports: Ports, invocation: Invocation, deliveries: readonly Delivery[] = [], storeOnly = false) {
+  constructor(
+    ports: Ports,
+    invocation: Invocation,
+    { deliveries = [], storeOnly = false, handlers }: BatchOptions = {},
+  ) {
     const { monitor } = ports;
     this.#monitor = monitor;
     this.ports = portsUntil(invocation.deadline, {
       ...ports,
-      monitor: { log: (...entry) => monitor.log(...entry), metrics: (values) => this.#count(values) },
+      monitor: { log: logFor(ports, invocation, handlers?.logger), metrics: (values) => this.#count(values) },
     });
     this.invocation = invocation;
     this.storeOnly = storeOnly;
     this.circuits = new CircuitWatch(ports);
     this.runner = new HandlerRunner(ports);
     this.engine = new Engine(this.ports, (flush) => this.runner.whenIdle(flush));
+    this.outcomes = new Outcomes(this.ports, handlers?.onOutcome);
+    this.races = new Races(this.engine);
     this.deliveries = new Deliveries(this.ports, deliveries);
     this.#switchUnit = new UnitOfWork(this.engine);
     this.#switchCopy = 1 + Math.floor(ports.chance.random() * SWITCH_COPIES);

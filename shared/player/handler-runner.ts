@@ -22,8 +22,6 @@ const TIMED_OUT_HANDLERS = new WeakMap<Ports, Set<Promise<unknown>>>();
 /** Runs user code within one invocation, with a concurrency limit and a timeout. It can also run one lane alone. */
 export class HandlerRunner {
   readonly #limit: LimitFunction;
-  /** For handlers that write the same item. If they ran together, each would make the others' conditions fail again. */
-  readonly oneAtATime = pLimit(1);
   readonly #clock: Clock;
   readonly #timedOutHandlers: Set<Promise<unknown>>;
   #running = 0;
@@ -96,8 +94,22 @@ export class HandlerRunner {
       );
     });
     cancel();
-    if (--this.#running === 0) for (const check of this.#onIdle) this.#clock.after(0, check);
+    this.#stopRunning();
     return result;
+  }
+
+  /** A handler that waits for one of our calls does not count as running, so that no commit lingers for it. */
+  async waitFor<T>(call: Promise<T>): Promise<T> {
+    this.#stopRunning();
+    try {
+      return await call;
+    } finally {
+      this.#running++;
+    }
+  }
+
+  #stopRunning(): void {
+    if (--this.#running <= 0) for (const check of this.#onIdle) this.#clock.after(0, check);
   }
 
   /** Calls back as soon as no handler is running, or after a short wait if one still is. */
@@ -108,7 +120,7 @@ export class HandlerRunner {
       if (this.#onIdle.delete(check)) callback();
     };
     const check = () => {
-      if (this.#running === 0) fire();
+      if (this.#running <= 0) fire();
       else if (this.#onIdle.has(check)) cancel ??= this.#clock.after(LINGER_MS, fire);
     };
     this.#onIdle.add(check);

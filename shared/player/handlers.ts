@@ -1,4 +1,5 @@
 import { SettingsError } from '../core/model/errors.ts';
+import { DEFAULT_VERSION_ATTRIBUTE } from '../core/table/reads.ts';
 import type { Component } from './api/component.ts';
 import type { PlayerOptions } from './api/options.ts';
 import { byName } from './calls.ts';
@@ -14,3 +15,6 @@ export function handlersFrom(options: PlayerOptions): Handlers {
   }
   return { ...options, components: byName(options.components) };
 }
+
+export const versionAttributeOf = ({ versionAttribute }: Handlers): string =>
+  versionAttribute ?? DEFAULT_VERSION_ATTRIBUTE;

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { attributesFrom, messageOf, type Payload, whyUnsendable } from '../core/message/message.ts';
+import type { RoutedCall } from '../core/message/route.ts';
+import { callFor } from '../core/message/route.ts';
 import { InvalidInputError } from '../core/model/errors.ts';
 import type { MessageRecord, PendingHook } from '../core/model/items.ts';
 import { reasonFor } from '../core/model/reason.ts';
@@ -70,8 +72,9 @@ export async function runExceptionClass(
     return run.conclude((current, context) => giveUpHook(current, pendingHook, undefined, context));
 
   if (!batch.hasTimeFor(timeoutMs)) return NO_TIME;
+  const call = await routedCallOf(run, record);
   const result = await exceptionClass
-    .invoke({ id: record.id, claim: record.claim?.token ?? '' })
+    .invoke({ id: record.id, claim: record.claim?.token ?? '', call })
     .catch((error: unknown) => ({ status: 'interrupted', reason: reasonFor(error) }) as const);
   run.releasePermit();
 
@@ -93,6 +96,15 @@ export async function runExceptionClass(
         return retryHook(current, pendingHook, NO_ANSWER, context);
     }
   });
+}
+
+/** Only the player has the route, so it tells the exception class which call a plain message is. */
+async function routedCallOf({ lane }: MessageRun, record: MessageRecord): Promise<RoutedCall | undefined> {
+  const { route } = lane.handlers;
+  const arrival = route && !record.destination ? await loadArrival(lane, record) : undefined;
+  if (arrival?.content.type !== 'plain') return undefined;
+  const call = callFor(messageOf(record.id, arrival.payload, record.origin, record.conversation), route);
+  return call instanceof Error ? undefined : call;
 }
 
 const NO_ANSWER = {

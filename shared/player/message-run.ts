@@ -1,11 +1,14 @@
 import { admit } from '../core/lifecycle/admission.ts';
 import { claim, unclaim } from '../core/lifecycle/claims.ts';
 import { isOutcomeStillValid } from '../core/lifecycle/commit.ts';
+import { stepOf, withStep } from '../core/lifecycle/steps.ts';
 import type { Trigger } from '../core/lifecycle/triage.ts';
 import type { Decision, MessageState, RecordChange, RuleContext } from '../core/model/decision.ts';
-import type { MessageRecord } from '../core/model/items.ts';
+import { save } from '../core/model/decision.ts';
+import type { MessageRecord, OnceStep } from '../core/model/items.ts';
 import type { EarlierFailure } from '../core/retry/abort.ts';
 import { countEarlier } from '../core/retry/abort.ts';
+import { keys } from '../core/table/keys.ts';
 import type { HandlerRun } from '../engine/committer.ts';
 import { backoff } from '../engine/retries.ts';
 import type { ChangeOutcome, StateRule, UnitOfWork } from '../engine/unit-of-work.ts';
@@ -14,6 +17,8 @@ import type { Batch } from './batch.ts';
 import type { Handlers } from './handlers.ts';
 import type { Progress } from './progress.ts';
 import { NO_TIME } from './progress.ts';
+import type { Race } from './races.ts';
+import type { Ran } from './ran.ts';
 
 /** What the messages of one lane share. */
 export interface LaneContext {
@@ -31,10 +36,12 @@ export class MessageRun {
   trigger: Trigger;
   /** The items as they were when triage last chose a step. */
   startedIn: MessageState;
-  /** Its write conflicted with another message's in this batch, so from now on such handlers run one at a time. */
-  competesInBatch = false;
+  /** The last race that its handler has lost. From then on it takes turns with the batch's other losers. */
+  race: Race | undefined;
+  /** The races that it has lost to other processes in this invocation. */
+  reruns = 0;
   /** Attempts that have failed in this invocation. They count once the outcome of the last is stored. */
-  earlierFailures: readonly EarlierFailure[] = [];
+  earlierFailures: readonly (EarlierFailure & { readonly ran: Ran })[] = [];
   /** It runs to test an open circuit, so a failure is not stored. */
   isProbe = false;
   /** The claims that this player has asked for. It may not know whether it got them. */
@@ -66,10 +73,14 @@ export class MessageRun {
   }
 
   /** Stores a step that runs no user code. If the items have changed since they were read, triage chooses again. */
-  async apply(rule: RecordRule): Promise<Progress> {
+  apply(rule: RecordRule): Promise<Progress> {
+    return this.store(this.onRecord(rule));
+  }
+
+  async store(rule: StateRule): Promise<Progress> {
     if (!this.lane.batch.hasTimeFor(0)) return NO_TIME;
-    const { status } = await this.lane.unit.changeOnce(this.trigger, this.onRecord(rule));
-    if (status === 'committed') this.earlierFailures = [];
+    const { status } = await this.lane.unit.changeOnce(this.trigger, rule);
+    if (status === 'committed') this.#noteStored();
     return status === 'committed' ? 'done' : 'again';
   }
 
@@ -78,14 +89,49 @@ export class MessageRun {
    */
   async conclude(rule: RecordRule): Promise<Progress> {
     const { status } = await this.change(this.onRecord(rule));
-    this.earlierFailures = [];
     return status === 'committed' ? 'done' : 'again';
   }
 
-  change(rule: StateRule, handlerRun?: HandlerRun): Promise<ChangeOutcome> {
+  async change(rule: StateRule, handlerRun?: HandlerRun): Promise<Exclude<ChangeOutcome, { status: 'conflict' }>> {
     const ifStillValid: StateRule = (state, context) =>
       isOutcomeStillValid(this.startedIn, state) ? rule(state, context) : undefined;
-    return this.lane.unit.change(this.trigger, ifStillValid, handlerRun);
+    const outcome = await this.lane.unit.change(this.trigger, ifStillValid, handlerRun);
+    if (outcome.status === 'committed') this.#noteStored();
+    return outcome;
+  }
+
+  /** Stores that a step of `tx.once` begins, under a claim. Resolves to false if the message is no longer ours. */
+  async startStep(name: string): Promise<boolean> {
+    const progress = await this.conclude((current, context) => {
+      if (!current.message.claim) this.#claims.add(context.token);
+      const claimed = current.message.claim
+        ? current
+        : claim(current, false, this.lane.batch.invocation.deadline, context);
+      return { ...claimed, message: withStep(claimed.message, { name, done: false }) };
+    });
+    if (progress === 'done') this.begin();
+    return progress === 'done';
+  }
+
+  /** A step that has run is a fact, so it is stored whoever has the message by now. */
+  async finishStep(step: OnceStep): Promise<void> {
+    try {
+      await this.lane.unit.update(keys.message(this.trigger.id), (record) =>
+        record?.type === 'record' && stepOf(record, step.name)?.done === false
+          ? save(withStep(record, step))
+          : undefined,
+      );
+    } catch (error) {
+      // The claim is left to expire, which marks the message's outcome as unknown.
+      this.#claims.clear();
+      throw error;
+    }
+  }
+
+  #noteStored(): void {
+    if (this.earlierFailures.length === 0) return;
+    for (const { ran } of this.earlierFailures) this.lane.batch.outcomes.report('aborted', ran);
+    this.earlierFailures = [];
   }
 
   get isAlone(): boolean {
@@ -154,7 +200,9 @@ export class MessageRun {
   }
 
   /** A message that has no record yet gets one in the same commit, which also counts its earlier failures. */
-  onRecord(rule: RecordRule): StateRule {
+  onRecord<D extends Decision>(
+    rule: (current: RecordChange, context: RuleContext) => D,
+  ): (state: MessageState, context: RuleContext) => D {
     const { arrival } = this.trigger;
     return ({ message, conversation }, context) => {
       const current =

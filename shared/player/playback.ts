@@ -1,21 +1,25 @@
-import { peerOf } from '../core/conversation/sequence.ts';
-import type { Work } from '../core/lifecycle/commit.ts';
+import type { Work } from '../core/lifecycle/work.ts';
 import type { Arrival } from '../core/message/arrival.ts';
-import { messageOf } from '../core/message/message.ts';
 import { meaningOf } from '../core/model/errors.ts';
-import { type Reason, reasonFor } from '../core/model/reason.ts';
-import { queueName } from '../core/model/settings.ts';
+import type { Reason } from '../core/model/reason.ts';
+import { reasonFor } from '../core/model/reason.ts';
 import type { Abort } from '../core/retry/abort.ts';
 import type { ErrorClass } from '../core/retry/classify.ts';
 import { abortFor } from '../core/retry/classify.ts';
+import { InfrastructureError } from '../engine/faults.ts';
 import type { Transaction } from './api/transaction.ts';
 import type { LaneContext, MessageRun } from './message-run.ts';
+import { throughMiddleware } from './middleware.ts';
+import type { Ran } from './ran.ts';
 import { TransactionBuffer } from './transaction-buffer.ts';
+import { AttemptScope } from './tx/scope.ts';
 
 export type Playback =
-  | { readonly status: 'played'; readonly work: Work; readonly lateCall: () => Reason | undefined }
-  | { readonly status: 'aborted'; readonly abort: Abort; readonly stalled?: boolean }
-  | { readonly status: 'unplayable'; readonly reason: Reason };
+  | { readonly status: 'played'; readonly ran: Ran; readonly work: Work }
+  | { readonly status: 'aborted'; readonly ran: Ran; readonly abort: Abort; readonly stalled?: boolean }
+  | { readonly status: 'unplayable'; readonly ran: Ran; readonly reason: Reason }
+  /** Another player or an operator has taken the message meanwhile. */
+  | { readonly status: 'overtaken' };
 
 /** Runs user code in a transaction and against the timeout, and says how that went. It commits nothing. */
 export async function playInTransaction(
@@ -23,48 +27,38 @@ export async function playInTransaction(
   arrival: Arrival,
   code: (tx: Transaction) => Promise<Partial<Work> | undefined>,
 ): Promise<Playback> {
-  const { ports, runner } = run.lane.batch;
-  const { message: record, conversation } = run.startedIn;
-  const { settings, clock, monitor } = ports;
-  const { id, payload, origin } = arrival;
-  const { attempts = 0, rung = 'input', error } = record?.type === 'record' ? record : {};
+  const { batch, handlers } = run.lane;
+  const { settings, clock } = batch.ports;
+  const scope = new AttemptScope(run, arrival);
+  const { tx } = scope;
 
-  let lateCall: Reason | undefined;
-  // Throwing would be an unhandled rejection, which ends the process for every message in it.
-  const onLateCall = (error: Error) => {
-    if (lateCall) return;
-    lateCall = reasonFor(error);
-    monitor.log('error', 'A handler used its transaction after it had returned', { messageId: id, error: lateCall });
-    monitor.metrics({ LateCalls: 1 });
-  };
-
-  let tx: TransactionBuffer | undefined;
-  const result = await runner.perform(settings.handlerTimeoutMs, async (signal) => {
-    tx = new TransactionBuffer({
-      settings,
-      signal,
-      onLateCall,
-      message: messageOf(id, payload, origin, arrival.conversation),
-      attempt: attempts + run.earlierFailures.length + 1,
-      lastError: run.earlierFailures.at(-1)?.abort.reason ?? error,
-      queue: queueName(settings.application, rung),
-      conversation,
-      peer: conversation && peerOf(conversation, arrival),
-    });
-    const imposed = await code(tx);
-    const work = TransactionBuffer.close(tx);
-    return imposed ? { ...work, ...imposed } : work;
+  const result = await batch.runner.perform(settings.handlerTimeoutMs, async (signal) => {
+    scope.signal = signal;
+    let imposed: Partial<Work> | undefined;
+    try {
+      imposed = await (handlers.middleware ? throughMiddleware(handlers.middleware, tx, () => code(tx)) : code(tx));
+    } finally {
+      if (scope.steps) await scope.steps.finished();
+    }
+    return imposed ? { ...scope.close(), ...imposed } : scope.close();
   });
-  if (result.status === 'returned') return { status: 'played', work: result.value, lateCall: () => lateCall };
+  const { interruption } = scope;
+  if (result.status === 'returned' && !interruption) return { status: 'played', ran: scope.ran(), work: result.value };
 
-  const { thrown } = result;
-  const reason = reasonFor(thrown, payload.body);
+  TransactionBuffer.abandon(tx);
+  if (interruption?.type === 'fault') throw interruption.error;
+  if (interruption?.type === 'overtaken') return { status: 'overtaken' };
+  const thrown = interruption?.error ?? ('thrown' in result ? result.thrown : undefined);
+  const ran = scope.ran(thrown);
+  const reason = reasonFor(thrown, arrival.payload.body);
+  if (meaningOf(thrown) === 'unplayable') return { status: 'unplayable', ran, reason };
   if (result.status === 'timed-out') {
-    return { status: 'aborted', abort: { cause: 'timeout', reason }, stalled: result.stalled };
+    if (scope.reads?.waiting)
+      throw new InfrastructureError('A handler has timed out while tx.get was waiting for DynamoDB');
+    return { status: 'aborted', ran, abort: { cause: 'timeout', reason }, stalled: result.stalled };
   }
-  if (meaningOf(thrown) === 'unplayable') return { status: 'unplayable', reason };
-  const given = tx && classify(run.lane, thrown, tx);
-  return { status: 'aborted', abort: { ...abortFor(thrown, given, (date) => clock.until(date)), reason } };
+  const given = classify(run.lane, thrown, tx);
+  return { status: 'aborted', ran, abort: { ...abortFor(thrown, given, (date) => clock.until(date)), reason } };
 }
 
 function classify({ handlers, batch }: LaneContext, thrown: unknown, tx: Transaction): ErrorClass | undefined {

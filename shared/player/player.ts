@@ -20,12 +20,12 @@ export function playBatch(
   deliveries: readonly Delivery[],
   invocation: Invocation,
 ): Promise<Delivery[]> {
-  return runLanes(new Batch(ports, invocation, deliveries), handlers, deliveries);
+  return runLanes(new Batch(ports, invocation, { deliveries, handlers }), handlers, deliveries);
 }
 
 /** The same with no user code: whatever would run is paused instead, so that SQS need not keep it. */
 export function storeBatch(ports: Ports, deliveries: readonly Delivery[], invocation: Invocation): Promise<Delivery[]> {
-  return runLanes(new Batch(ports, invocation, deliveries, true), { components: new Map() }, deliveries);
+  return runLanes(new Batch(ports, invocation, { deliveries, storeOnly: true }), { components: new Map() }, deliveries);
 }
 
 async function runLanes(batch: Batch, handlers: Handlers, deliveries: readonly Delivery[]): Promise<Delivery[]> {
@@ -70,6 +70,7 @@ async function runLanes(batch: Batch, handlers: Handlers, deliveries: readonly D
   for (const some of chunked([...lanes.values()], LANES_AT_ONCE)) await Promise.all(some.map(play));
   const left = await batch.deliveries.end();
   await batch.circuits.report(batch.engine, batch.queueSwitch);
+  await batch.outcomes.finished(batch.invocation.deadline);
   reportOldest(batch.ports, left);
   batch.end();
   return left;

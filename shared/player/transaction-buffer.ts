@@ -1,20 +1,27 @@
-import { checkEnding, type Ending, queueUrlOf, stateAsJson } from '../core/conversation/ending.ts';
-import type { Outgoing, Work } from '../core/lifecycle/commit.ts';
-import { checkHandle, digestOf, type Message } from '../core/message/message.ts';
-import { conversationsNeedFifo, isFifoQueue, payloadFor, type Sendable } from '../core/message/outgoing.ts';
-import { headerOf } from '../core/message/wire.ts';
-import { InvalidInputError, NonRetryableError } from '../core/model/errors.ts';
-import type { ConversationItem, Destination } from '../core/model/items.ts';
+import { checkEnding, type Ending, stateAsJson } from '../core/conversation/ending.ts';
+import type { Work } from '../core/lifecycle/work.ts';
+import type { Message } from '../core/message/message.ts';
+import { conversationsNeedFifo, type Sendable } from '../core/message/outgoing.ts';
+import type { Publication } from '../core/message/publication.ts';
+import { InvalidInputError } from '../core/model/errors.ts';
+import type { ConversationItem } from '../core/model/items.ts';
 import { parsed } from '../core/model/json.ts';
 import { DYNAMODB, LIMITS } from '../core/model/limits.ts';
 import type { Reason } from '../core/model/reason.ts';
-import type { Settings } from '../core/model/settings.ts';
+import type { ItemAddress } from '../core/table/reads.ts';
 import { nameOf, sameItem, staged, type Write } from '../core/table/writes.ts';
+import type { InvocationContext } from '../ports.ts';
 import type { Conversation, SendOptions, Transaction } from './api/transaction.ts';
+import type { Reads } from './tx/reads.ts';
+import type { SendInputs } from './tx/sends.ts';
+import { checkConnected, Sends } from './tx/sends.ts';
+import type { Steps } from './tx/steps.ts';
 
-export interface TransactionInputs {
-  readonly settings: Settings;
-  readonly message: Message;
+export interface TransactionInputs extends SendInputs {
+  readonly context: InvocationContext;
+  readonly compensating: boolean;
+  readonly reads: () => Reads;
+  readonly steps: () => Steps;
   readonly attempt: number;
   readonly lastError: Reason | undefined;
   readonly queue: string;
@@ -25,22 +32,23 @@ export interface TransactionInputs {
   readonly onLateCall: (error: Error) => void;
 }
 
-/** The `tx` that a handler gets. It only checks and collects, and `close` hands over what was staged. */
+/** The `tx` that a handler gets. It checks and collects, and `close` hands over what was staged. */
 export class TransactionBuffer implements Transaction {
   readonly id: string;
   readonly application: string;
   readonly attempt: number;
   readonly queue: string;
   readonly lastError: Reason | undefined;
+  readonly compensating: boolean;
   readonly sender: string;
   readonly message: Message;
   readonly #inputs: TransactionInputs;
   readonly #writes: Write[] = [];
-  readonly #sends: Outgoing[] = [];
+  #sends: Sends | undefined;
   #state: { value: unknown } | undefined;
   #ending: Ending | undefined;
-  #peer: string | undefined;
   #closed = false;
+  #abandoned = false;
   #writeBytes = 0;
 
   constructor(inputs: TransactionInputs) {
@@ -52,7 +60,11 @@ export class TransactionBuffer implements Transaction {
     this.lastError = inputs.lastError && structuredClone({ ...inputs.lastError, stack: undefined });
     this.sender = inputs.message.sender;
     this.message = inputs.message;
-    this.#peer = inputs.peer;
+    this.compensating = inputs.compensating;
+  }
+
+  get context(): InvocationContext {
+    return this.#inputs.context;
   }
 
   get signal(): AbortSignal {
@@ -81,30 +93,30 @@ export class TransactionBuffer implements Transaction {
     }
   };
 
-  readonly send = (sendable: Sendable, options: SendOptions = {}): string => {
-    const { settings, message } = this.#inputs;
-    if (this.#isLate('tx.send')) return '';
-    if (this.#sends.length === LIMITS.sendsPerMessage) {
-      throw new InvalidInputError(`One transaction can send at most ${LIMITS.sendsPerMessage} messages.`);
-    }
-    // Lambda's own loop detection is off, because it would stop the ladder too.
-    const depth = (headerOf(message).depth ?? 0) + 1;
-    if (depth > settings.maxChainLength) {
-      throw new NonRetryableError(
-        `A chain of tx.send is past maxChainLength, ${settings.maxChainLength}. It may be a loop.`,
-      );
-    }
-    if (options.expectReplies && !settings.fifo) throw conversationsNeedFifo();
-
-    const id = digestOf(JSON.stringify([settings.application, this.id, this.#sends.length]));
-    const from = options.expectReplies ? settings.application : undefined;
-    const to = destinationOf(options, message.conversation ?? id, settings);
-    this.#sends.push({ id, to, payload: payloadFor(sendable, options.attributes, { id, from, depth }) });
-    const beginsOtherSide =
-      from && to.conversation === message.conversation && queueUrlOf(options.to, settings.connections);
-    if (beginsOtherSide) this.#peer ??= options.to;
-    return id;
+  readonly get = async <Item extends object>(address: ItemAddress): Promise<Item | undefined> => {
+    if (this.#isOver('tx.get')) return this.#refuse();
+    return (await this.#inputs.reads().get(address)) as Item | undefined;
   };
+
+  readonly once = async <Result>(name: string, work: () => Result | PromiseLike<Result>): Promise<Result> => {
+    if (this.#isOver('tx.once')) return this.#refuse();
+    return (await this.#inputs.steps().once(name, work)) as Result;
+  };
+
+  readonly send = (sendable: Sendable, options: SendOptions = {}): string =>
+    this.#isLate('tx.send') ? '' : this.#outgoing.send(sendable, options);
+
+  readonly publish = (publication: Publication): string =>
+    this.#isLate('tx.publish') ? '' : this.#outgoing.publish(publication);
+
+  readonly cancel = (id: string): void => {
+    if (!this.#isLate('tx.cancel')) this.#outgoing.cancel(id);
+  };
+
+  get #outgoing(): Sends {
+    this.#sends ??= new Sends(this.#inputs);
+    return this.#sends;
+  }
 
   get conversation(): Conversation {
     const { conversation, peer, settings } = this.#inputs;
@@ -141,7 +153,23 @@ export class TransactionBuffer implements Transaction {
     buffer.#closed = true;
     const [ending, draft] = [buffer.#ending, buffer.#state];
     const state = draft && !ending ? { value: parsed(stateAsJson(draft.value)) } : undefined;
-    return { writes: buffer.#writes, sends: buffer.#sends, ending, peer: buffer.#peer, state };
+    const { sends = [], timers, cancelled, peer } = buffer.#sends ?? {};
+    return { writes: buffer.#writes, sends, timers, cancelled, ending, peer: buffer.#inputs.peer ?? peer, state };
+  }
+
+  /** The attempt has failed. A handler that is still running must start no further step. */
+  static abandon(buffer: TransactionBuffer): void {
+    buffer.#abandoned = true;
+  }
+
+  /** A handler that timed out is still awaited, and gets the error. In stray code a rejection would end the process. */
+  #refuse(): Promise<never> {
+    this.signal.throwIfAborted();
+    return new Promise(() => {});
+  }
+
+  #isOver(member: string): boolean {
+    return this.#abandoned || this.#isLate(member);
   }
 
   #end(ending: Ending): void {
@@ -156,23 +184,4 @@ export class TransactionBuffer implements Transaction {
     this.#inputs.onLateCall(new InvalidInputError(`${member} came too late to be committed. ${advice}`));
     return true;
   }
-}
-
-function destinationOf({ to, conversation }: SendOptions, usualGroup: string, settings: Settings): Destination {
-  const isOwn = to === undefined || to === settings.application;
-  const queueUrl = isOwn ? undefined : /^https?:\/\/\S{1,500}$/.test(to) ? to : checkConnected(to, settings);
-  const fifo = queueUrl === undefined ? settings.fifo : isFifoQueue(queueUrl);
-  if (conversation !== undefined) {
-    if (!fifo) throw conversationsNeedFifo();
-    checkHandle(conversation);
-  }
-  return { queueUrl, conversation: fifo ? (conversation ?? usualGroup) : undefined };
-}
-
-function checkConnected(application: string, { connections }: Settings): string {
-  const queueUrl = queueUrlOf(application, connections);
-  if (queueUrl) return queueUrl;
-  throw new InvalidInputError(
-    `No application named ${JSON.stringify(application)} is connected. Call connect() in the stack.`,
-  );
 }

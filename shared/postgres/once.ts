@@ -4,8 +4,7 @@ import { inTransaction } from './transaction.ts';
 
 export interface OnceOptions {
   /**
-   * Tells this work apart from the message's other work. Give one in an exception class, and to work that some
-   * attempts skip.
+   * Tells this work apart from the message's other work. Give one to work that some attempts skip.
    * @default - its position among the attempt's calls that have no name
    */
   readonly name?: string | undefined;
@@ -23,7 +22,8 @@ export async function once<T>(
   work: (db: PoolClient) => Promise<T>,
   { name }: OnceOptions = {},
 ): Promise<T> {
-  const key = nextKey(tx, name);
+  // An exception class's first call is not the same work as the handler's first.
+  const key = nextKey(tx, name ?? (tx.compensating ? 'exception class' : undefined));
   return inTransaction(pool, tx.signal, async (db) => {
     // If another attempt is still running, this waits to see whether it commits.
     const { rowCount } = await db.query(

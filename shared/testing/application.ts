@@ -1,9 +1,10 @@
 import { crc32 } from 'node:zlib';
 import { type Client, clientOver } from '../client/client.ts';
 import { type AttributeValues, attributesFrom, type Payload } from '../core/message/message.ts';
+import type { Publication } from '../core/message/publication.ts';
 import { InvalidInputError } from '../core/model/errors.ts';
 import type { Announcement, Detail, DetailType, EventError } from '../core/model/events.ts';
-import type { MessageItem } from '../core/model/items.ts';
+import type { MessageItem, MessageRecord } from '../core/model/items.ts';
 import { keys } from '../core/table/keys.ts';
 import type { Write } from '../core/table/writes.ts';
 import { sleep } from '../engine/retries.ts';
@@ -54,6 +55,20 @@ export interface TestApplicationOptions extends TestSettings {
    * @default 2000
    */
   readonly patienceMs?: number;
+}
+
+export interface RawOptions {
+  readonly attributes?: AttributeValues;
+  /** The `MessageGroupId`: a conversation in a FIFO application, and otherwise a tenant. */
+  readonly group?: string;
+  readonly traceHeader?: string;
+}
+
+/** A message that waits for its time. */
+export interface Scheduled extends Payload {
+  readonly id: string;
+  /** Virtual milliseconds since the application was made. */
+  readonly dueAtMs: number;
 }
 
 /** One run of a handler, counted or not. */
@@ -151,11 +166,13 @@ export class TestApplication {
   readonly send: Client['send'] = (message, options) => this.client.send(message, options);
 
   /** Sends as a producer with no client of ours would, and resolves to SQS's id. */
-  async sendRaw(body: string, options: { attributes?: AttributeValues; group?: string } = {}): Promise<string> {
-    const { queues, chance } = this.ports;
-    const fifo = options.group === undefined ? undefined : { group: options.group, deduplicationId: chance.token() };
+  async sendRaw(body: string, options: RawOptions = {}): Promise<string> {
+    const { queues, chance, settings } = this.ports;
+    const { group, traceHeader } = options;
+    const grouping =
+      settings.fifo && group !== undefined ? { fifo: { group, deduplicationId: chance.token() } } : { group };
     const [result] = await queues.send('input', [
-      { payload: { body, attributes: attributesFrom(options.attributes) }, fifo },
+      { payload: { body, attributes: attributesFrom(options.attributes) }, traceHeader, ...grouping },
     ]);
     if (result && result.status !== 'sent') throw new InvalidInputError(result.reason.message);
     return queues.lastSent('input')?.sqsMessageId ?? '';
@@ -217,6 +234,30 @@ export class TestApplication {
   eventsOf<Type extends DetailType>(type: Type): Detail<Type>[] {
     const details: unknown[] = this.events.filter((event) => event['detail-type'] === type).map(({ detail }) => detail);
     return details as Detail<Type>[];
+  }
+
+  /** What handlers have published, in order, as EventBridge and SNS were given it. */
+  get published(): readonly Publication[] {
+    return this.ports.publisher.published;
+  }
+
+  /** Has a bus or a topic refuse whatever is published to it from now on. */
+  refusePublishing(busOrTopic: string): void {
+    this.ports.publisher.refusing.add(busOrTopic);
+  }
+
+  /** The messages that were sent with a delay and still wait, soonest first. */
+  async scheduled(): Promise<Scheduled[]> {
+    const { store, blobs } = this.ports;
+    const timers = store
+      .items()
+      .filter((item): item is MessageRecord => item.type === 'record' && item.status === 'scheduled');
+    const listed = timers.map(async ({ id, dueAt, payload: { key, large } }) => {
+      const stored = store.item(keys.payload(key));
+      const payload = large ? await blobs.get(key) : stored?.type === 'payload' ? stored.payload : undefined;
+      return { id, dueAtMs: dueAt - this.#startedAt, body: '', attributes: {}, ...payload };
+    });
+    return (await Promise.all(listed)).sort((a, b) => a.dueAtMs - b.dueAtMs);
   }
 
   /** What the SQS dead queue holds. */

@@ -1,6 +1,6 @@
-import type { Clock, Invocation, Ports } from '../ports.ts';
+import type { Clock, Invocation, InvocationContext, Ports } from '../ports.ts';
 
-const PORTS = ['store', 'blobs', 'queues', 'bus', 'mappings', 'exceptionClass', 'player'] as const;
+const PORTS = ['store', 'blobs', 'queues', 'bus', 'publisher', 'mappings', 'exceptionClass', 'player'] as const;
 
 /** One call from a process to AWS. */
 export interface AwsCall {
@@ -30,6 +30,7 @@ export function portsOver(ports: Ports, network: Network): Ports {
 
 /** One of a Lambda function's processes. Once it has died, none of its calls returns and none of its timers fires. */
 export class Process {
+  static #invocations = 0;
   readonly ports: Ports;
   dead = false;
   readonly #clock: Clock;
@@ -64,11 +65,32 @@ export class Process {
     let forget = () => {};
     return new Promise<T | undefined>((resolve, reject) => {
       forget = this.onDeath(() => resolve(undefined));
-      work({ deadline: this.ports.clock.now() + timeoutMs }).then(resolve, reject);
+      const deadline = this.ports.clock.now() + timeoutMs;
+      work({ deadline, context: this.#contextUntil(deadline) }).then(resolve, reject);
     }).finally(() => {
       cancel();
       forget();
     });
+  }
+
+  #contextUntil(deadline: number): InvocationContext {
+    const { settings, clock } = this.ports;
+    const functionName = `${settings.application}-test`;
+    const nothing = () => {};
+    return {
+      awsRequestId: `request-${++Process.#invocations}`,
+      functionName,
+      functionVersion: '$LATEST',
+      invokedFunctionArn: `arn:aws:lambda:us-east-1:000000000000:function:${functionName}`,
+      memoryLimitInMB: '256',
+      logGroupName: `/aws/lambda/${functionName}`,
+      logStreamName: 'test',
+      callbackWaitsForEmptyEventLoop: true,
+      getRemainingTimeInMillis: () => deadline - clock.now(),
+      done: nothing,
+      fail: nothing,
+      succeed: nothing,
+    };
   }
 
   /** Returns a way to stop listening. */

@@ -52,7 +52,7 @@ export class UsageMeter {
     else if (method === 'get') for (const key of input as Key[]) this.#bill.get(OUR_TABLE, storedKey(key));
     else if (method === 'getItems') for (const item of answer as unknown[]) this.#bill.query(weightOf(item), true);
     else if (method === 'counts') this.#bill.units.reads += COUNTERS;
-    else this.#bill.query(weightOf(answer), method === 'backlog');
+    else if (method !== 'keyNamesOf') this.#bill.query(weightOf(answer), method === 'backlog');
   }
 
   #billCommit(actions: readonly Action[], { status }: CommitResult): void {

@@ -78,7 +78,7 @@ export function queuesContract(create: () => Promise<QueuesSubject>): void {
 
       await subject.pass(SECOND);
       expect(bodiesOf(await take(0, 1))).toEqual(['kept']);
-      await expect.poll(() => queues.depth(0)).toEqual({ visible: 0, delayed: 0, inFlight: 1 });
+      await expect.poll(() => queues.depth(0)).toMatchObject({ visible: 0, delayed: 0, inFlight: 1 });
     });
 
     it('hold back a delayed message, and say how many are where', async () => {
@@ -89,7 +89,7 @@ export function queuesContract(create: () => Promise<QueuesSubject>): void {
         times(3, () => sendEntry('visible')),
       );
 
-      await expect.poll(() => queues.depth(0)).toEqual({ visible: 3, delayed: 2, inFlight: 1 });
+      await expect.poll(() => queues.depth(0)).toMatchObject({ visible: 3, delayed: 2, inFlight: 1 });
     });
 
     it('keep a group in order and drop a repeated deduplication id', async () => {

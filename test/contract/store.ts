@@ -199,7 +199,7 @@ export function storeContract(create: () => Promise<StoreSubject>): void {
       ['due', { due: { at: NOW, shard: 41 } }],
     ] as const)('finds the highest shard in the %s index', async (_, indexed) => {
       expect(await store.scanShards()).toEqual({ shards: 0 });
-      await save({ type: 'put', row: { key: keys.message('a'), version: 'v', data: '{}', ...indexed } });
+      await save({ type: 'put', row: { key: keys.message('a'), version: 'v', data: '{}', format: 1, ...indexed } });
       await expect.poll(() => store.scanShards()).toEqual({ shards: 42 });
     });
 

@@ -1,11 +1,11 @@
 import { admitOwn } from '../lifecycle/admission.ts';
-import type { Outgoing } from '../lifecycle/commit.ts';
 import { clear } from '../lifecycle/outbox.ts';
+import type { Outgoing } from '../lifecycle/work.ts';
 import { digestOf } from '../message/message.ts';
 import type { Decision, ItemChanges, RuleContext } from '../model/decision.ts';
 import type { ConversationItem, Destination, VersionedItem } from '../model/items.ts';
 import type { Reason } from '../model/reason.ts';
-import { die } from '../retry/endings.ts';
+import { giveUpSending } from '../retry/hooks.ts';
 import { isHeld } from './backlog.ts';
 
 /**
@@ -42,7 +42,7 @@ export function blockSend(
     others: [isOrdered ? withBlockedSends(cleared, blockedSends.handle) : cleared],
   };
   if (blocked.message.status === 'parked') return blocked;
-  return refusal && die(blocked, 'undeliverable', { error: refusal }, context);
+  return refusal && giveUpSending(blocked, refusal, context);
 }
 
 function withBlockedSends(sender: ConversationItem, handle: string): ConversationItem {

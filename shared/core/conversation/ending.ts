@@ -47,13 +47,14 @@ export function endConversation(
   context: RuleContext,
 ): ItemChanges & { readonly conversation: ConversationItem } {
   const { now, token, settings } = context;
-  const { handle, backlog, peer } = conversation;
+  const { handle, backlog, peer, timers = [] } = conversation;
   const { by, messageId, cleanup = false } = ending;
   const error = ending.error && { code: ending.error.code, description: ending.error.description };
   const queueUrl = cleanup ? undefined : queueUrlOf(peer, settings.connections);
   const ended = announce<ConversationItem, 'Conversation Ended'>(
     {
-      ...conversation,
+      ...withEffects(conversation, ...timers.map(({ id }) => ({ type: 'cancel-timer', id }) as const)),
+      timers: undefined,
       state: undefined,
       peer: undefined,
       revision: conversation.revision + 1,

@@ -1,7 +1,6 @@
-import { type Ending, endConversation } from '../conversation/ending.ts';
+import { endConversation } from '../conversation/ending.ts';
 import { needsNoReceipt, noteArrival } from '../conversation/sequence.ts';
 import type { Arrival } from '../message/arrival.ts';
-import type { Payload } from '../message/message.ts';
 import type { Commit, ItemChanges } from '../model/decision.ts';
 import {
   announce,
@@ -12,42 +11,15 @@ import {
   storePayload,
   withEffects,
 } from '../model/decision.ts';
-import type { FailureKind } from '../model/events.ts';
-import {
-  type ConversationItem,
-  type Destination,
-  type Effect,
-  FRESH,
-  type MessageItem,
-  type Receipt,
-} from '../model/items.ts';
+import type { CompensationKind } from '../model/events.ts';
+import { type ConversationItem, type Effect, FRESH, type MessageItem, type Receipt } from '../model/items.ts';
 import { LIMITS } from '../model/limits.ts';
 import { headline } from '../model/reason.ts';
 import { finish, toReceipt } from '../retry/endings.ts';
-import type { Write } from '../table/writes.ts';
 import { appendHistory } from './history.ts';
 import { about } from './record.ts';
-
-export interface Outgoing {
-  readonly id: string;
-  readonly to: Destination;
-  readonly payload: Payload;
-}
-
-/** Everything that one run of a handler staged on its `tx`. */
-export interface Work {
-  readonly writes: readonly Write[];
-  readonly sends: readonly Outgoing[];
-  /** The conversation's new state, if the handler read or assigned it. */
-  readonly state?: { readonly value: unknown } | undefined;
-  readonly ending?: Ending | undefined;
-  /** The application on the other side, if the message named one or the handler sent to one with `expectReplies`. */
-  readonly peer?: string | undefined;
-  /** The id that the message's content gives it, when it is stored under another. That id gets a receipt too. */
-  readonly alias?: { readonly id: string; readonly fingerprint: string } | undefined;
-}
-
-export const NO_WORK: Work = { writes: [], sends: [] };
+import { setTimer } from './timers.ts';
+import type { Outgoing, Work } from './work.ts';
 
 const receiptFor = (id: string, fingerprint: string | undefined, conversation?: string): Receipt => ({
   type: 'receipt',
@@ -80,7 +52,7 @@ export function commitRecord(current: RecordChange, work: Work, context: RuleCon
   return withWork('commit', original ? finished : toReceipt(finished, 'committed'), id, work, context);
 }
 
-export function compensate(current: RecordChange, kind: FailureKind, work: Work, context: RuleContext): Commit {
+export function compensate(current: RecordChange, kind: CompensationKind, work: Work, context: RuleContext): Commit {
   const { id, rung, error } = current.message;
   const message = announce(
     appendHistory(current.message, { type: 'compensated', at: context.now, queue: rung }),
@@ -99,8 +71,10 @@ function withWork(
   context: RuleContext,
 ): Commit {
   const { sends, payloads: sent } = asEffects(work.sends, context);
-  const payloads = [...(base.payloads ?? []), ...sent];
-  const others: MessageItem[] = work.alias === undefined ? [] : [receiptFor(work.alias.id, work.alias.fingerprint)];
+  const timers = work.timers?.map((timer) => setTimer(timer, base.conversation?.handle, context)) ?? [];
+  const payloads = [...(base.payloads ?? []), ...sent, ...timers.flatMap((timer) => timer.payloads ?? [])];
+  const others: MessageItem[] = timers.map(({ message }) => message);
+  if (work.alias) others.push(receiptFor(work.alias.id, work.alias.fingerprint));
   const decision = { kind, message: base.message, writes: work.writes, payloads, others };
   if (!base.conversation) return { ...decision, message: base.message && withEffects(base.message, ...sends) };
 
@@ -145,5 +119,10 @@ export function isOutcomeStillValid(played: MessageState, now: MessageState): bo
   if (before.type !== 'record' || after?.type !== 'record') return false;
   if (before.claim) return before.claim.token === after.claim?.token;
   // The supervisor's visit changes the version and nothing else. Any real step replaces the ticket or takes a claim.
-  return before.ticketId !== undefined && before.ticketId === after.ticketId && !after.claim;
+  return (
+    before.ticketId !== undefined &&
+    before.ticketId === after.ticketId &&
+    !after.claim &&
+    before.payload.key === after.payload.key
+  );
 }

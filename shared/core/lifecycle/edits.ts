@@ -9,11 +9,13 @@ import { appendHistory } from './history.ts';
 export function edit(current: RecordChange, payload: Payload, by: string, context: RuleContext): RecordChange {
   const { message } = current;
   const stored = storePayload(payload, `${context.token}-edit`);
+  const content = contentOf(payload);
   const edited = {
     ...message,
     payload: stored.ref,
     original: message.original ?? message.payload,
-    component: componentOf(contentOf(payload)),
+    // Only the player has the route that gave a plain message its component.
+    component: content.type === 'plain' ? message.component : componentOf(content),
   };
   return {
     ...current,

@@ -8,11 +8,11 @@ const FRAMES_COMPARED = 5;
 /** Stores an error on a record. Its stack is written again only if it was thrown from another place. */
 export function withError(current: RecordChange, { stack, ...error }: Reason, { token }: RuleContext): RecordChange {
   const { message } = current;
-  if (!stack) return { ...current, message: { ...message, error, stack: undefined } };
+  if (!stack) return { ...current, stack, message: { ...message, error, stack: undefined } };
 
   const digest = digestOf(stack.split('\n', FRAMES_COMPARED).join()).slice(0, 8);
-  if (digest === message.stack?.digest) return { ...current, message: { ...message, error } };
+  if (digest === message.stack?.digest) return { ...current, stack, message: { ...message, error } };
   const ref = { key: `${token}-stack-${current.payloads?.length ?? 0}`, large: false, digest };
   const payloads = [...(current.payloads ?? []), { ref, payload: { body: stack, attributes: {} } }];
-  return { ...current, message: { ...message, error, stack: ref }, payloads };
+  return { ...current, stack, message: { ...message, error, stack: ref }, payloads };
 }

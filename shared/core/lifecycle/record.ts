@@ -1,6 +1,6 @@
 import type { RuleContext } from '../model/decision.ts';
 import type { AboutMessage } from '../model/events.ts';
-import type { MessageItem, MessageRecord } from '../model/items.ts';
+import type { MessageItem, MessageRecord, VersionedItem } from '../model/items.ts';
 import { queueName, type RungOrDead } from '../model/settings.ts';
 
 export const isFinished = ({ status }: Pick<MessageItem, 'status'>): boolean =>
@@ -16,3 +16,7 @@ export function about(record: MessageRecord, { settings }: RuleContext): AboutMe
   const { id: messageId, component, conversation, attempts: attempt } = record;
   return { messageId, component, conversation, attempt, from: queueName(settings.application, rungOrDeadOf(record)) };
 }
+
+/** Whether an item is a record that a ticket, or else the supervisor, must wake when it is due. */
+export const hasNextStep = (item: VersionedItem): item is MessageRecord & { status: 'waiting' | 'scheduled' } =>
+  item.type === 'record' && (item.status === 'waiting' || item.status === 'scheduled');

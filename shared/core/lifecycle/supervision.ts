@@ -1,10 +1,11 @@
 import { wakeBacklog } from '../conversation/release.ts';
 import type { Decision, RuleContext } from '../model/decision.ts';
+import { save } from '../model/decision.ts';
 import type { Outcome, VersionedItem } from '../model/items.ts';
 import { nextStep } from '../retry/circuit.ts';
 import { toReceipt } from '../retry/endings.ts';
 import { supervisorDueAt } from '../table/due-index.ts';
-import { isFinished } from './record.ts';
+import { hasNextStep, isFinished } from './record.ts';
 import { withTicket } from './tickets.ts';
 
 /** The due index is eventually consistent, so each item that it lists is checked again after a consistent read. */
@@ -23,8 +24,10 @@ export function backOff(item: VersionedItem): Decision {
  */
 export function wakeOverdue(item: VersionedItem, queueOn: boolean, context: RuleContext): Decision | undefined {
   if (!isOverdue(item, context)) return undefined;
+  if (item.type === 'record' && item.status === 'scheduled' && item.ticketId === undefined && queueOn)
+    return save(withTicket(item, context));
   // The ticket keeps its id, in case the first is only slow. Otherwise none might ever be current when its turn came.
-  if (item.type === 'record' && item.status === 'waiting') {
+  if (hasNextStep(item)) {
     return backOff(queueOn ? withTicket(item, { token: item.ticketId ?? context.token }) : item);
   }
   if (item.type === 'circuit' && item.dueAt !== undefined)

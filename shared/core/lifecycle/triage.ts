@@ -1,15 +1,14 @@
 import { isAbandoned, isEnded, isHead, isHeld } from '../conversation/backlog.ts';
 import { checkSequence, needsNoReceipt } from '../conversation/sequence.ts';
 import type { Arrival } from '../message/arrival.ts';
-import { componentOf } from '../message/arrival.ts';
+import { componentOf, notBeforeOf } from '../message/arrival.ts';
 import { isSameMessage } from '../message/identity.ts';
 import type { MessageState } from '../model/decision.ts';
-import { SYSTEM } from '../model/decision.ts';
-import type { MessageItem, MessageRecord, QueueSwitch, Ticket } from '../model/items.ts';
+import type { ConversationItem, MessageItem, MessageRecord, QueueSwitch, Ticket } from '../model/items.ts';
 import { LIMITS } from '../model/limits.ts';
 import type { Settings } from '../model/settings.ts';
 import { CIRCUIT_TICKETS } from '../retry/circuit.ts';
-import { circuitOf, isOpen } from '../retry/circuit-flags.ts';
+import { circuitOf, hasCircuit, isOpen } from '../retry/circuit-flags.ts';
 import { rollbacksOf } from '../retry/queue-switch.ts';
 import { needsClaim } from './claims.ts';
 import { isFinished, nextStepAt } from './record.ts';
@@ -42,6 +41,10 @@ export type Step =
   | 'count-crash'
   /** Store it, to run after the earlier messages of its conversation. */
   | 'park'
+  /** It was sent with a delay, so it is stored to wait for its time. */
+  | 'schedule'
+  /** A timer is due, and joins its conversation. */
+  | 'join'
   /** Its circuit is open, so it waits in the table. */
   | 'pause'
   /** Run it to see whether its circuit can close. A failure is not counted. */
@@ -76,8 +79,7 @@ export function triage(state: MessageState, trigger: Trigger, rules: TriageConte
 
   const record = state.message?.type === 'record' ? state.message : undefined;
   const component = record ? record.component : trigger.arrival && componentOf(trigger.arrival.content);
-  // What we made ourselves, such as an end notice, is for no component's code.
-  if (record?.origin.sender === SYSTEM && !rules.storeOnly) return step;
+  if (record && !hasCircuit(record) && !rules.storeOnly) return step;
   if (!rules.storeOnly && !isOpen(rules.queueSwitch, circuitOf({ component }))) return step;
   if (record?.status !== 'paused') return 'pause';
   const isProbe = trigger.ticket?.ticketId === CIRCUIT_TICKETS.probe && step === 'play' && !rules.storeOnly;
@@ -90,6 +92,7 @@ function stepFor(state: MessageState, trigger: Trigger, rules: TriageContext): S
   if (!message) return trigger.arrival ? forNewMessage(state, trigger.arrival, trigger.redelivered, now) : 'nothing';
   if (trigger.arrival && isDifferentMessage(trigger.arrival, message)) return 'use-sqs-id';
   if (message.type === 'receipt' || isFinished(message)) return 'nothing';
+  if (message.status === 'scheduled' && conversation) return forTimerIn(conversation, message, trigger, now);
   if (isAbandoned(message, conversation)) return 'discard';
   if (message.status === 'dead') return trigger.arrival ? forResent(message, trigger.arrival) : 'nothing';
   if (!isHead(message, conversation)) return 'nothing';
@@ -105,6 +108,7 @@ function forNewMessage({ conversation }: MessageState, arrival: Arrival, redeliv
   if (isEnded(conversation, now)) return 'discard';
   if (arrival.takenId !== undefined) return 'id-conflict';
   if (sequence === 'out-of-order') return sequence;
+  if (notBeforeOf(arrival, now) !== undefined) return 'schedule';
   if (isHeld(conversation)) return 'park';
   return redelivered ? 'claim' : 'play';
 }
@@ -113,6 +117,13 @@ function forNewMessage({ conversation }: MessageState, arrival: Arrival, redeliv
 function forParked(record: MessageRecord, { arrival, ticket, redelivered }: Trigger): Step {
   if (arrival || ticket) return 'nothing';
   return redelivered || record.suspect ? claimStep(record) : 'play';
+}
+
+function forTimerIn(conversation: ConversationItem, timer: MessageRecord, { ticket }: Trigger, now: number): Step {
+  if (ticket === undefined || ticket.ticketId !== timer.ticketId) return 'nothing';
+  if (now < timer.dueAt) return 'resend-ticket';
+  if (conversation.backlog.releasing) return 'wait-for-release';
+  return isEnded(conversation, now) ? 'discard' : 'join';
 }
 
 /** Only its circuit wakes it. */

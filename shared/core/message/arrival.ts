@@ -1,6 +1,9 @@
 import { UnplayableError } from '../model/errors.ts';
+import { LIMITS } from '../model/limits.ts';
 import { reasonFor } from '../model/reason.ts';
 import { digestOf, ID_RULE, isMessageId, type Message, messageOf, type Origin, type Payload } from './message.ts';
+import type { Route } from './route.ts';
+import { callFor } from './route.ts';
 import { unwrap } from './unwrap.ts';
 import { type Content, contentOf, headerOf } from './wire.ts';
 
@@ -35,10 +38,11 @@ type Received = Pick<Arrival, 'payload' | 'origin' | 'conversation'>;
 
 export function arrivalOf(
   received: Received,
-  { idempotencyKey, fingerprint }: Identity = {},
-  content = contentOf(received.payload),
+  { idempotencyKey, fingerprint, route }: Identity & { readonly route?: Route | undefined } = {},
+  decoded = contentOf(received.payload),
 ): Arrival {
   const { payload, origin, conversation } = received;
+  const content = route && decoded.type === 'plain' ? routed(received, route) : decoded;
   const facts = { payload, content, origin, conversation, fingerprint: () => fingerprintOf(received, fingerprint) };
   const copyOf = copiedIdOf(facts);
   if (copyOf !== undefined) return { ...facts, id: copyOf, identified: false };
@@ -46,6 +50,11 @@ export function arrivalOf(
   const ownId = ownIdOf(facts, idempotencyKey);
   if (ownId instanceof UnplayableError) return underSqsId(facts);
   return { id: ownId ?? origin.sqsMessageId, identified: true, ...facts };
+}
+
+function routed({ payload, origin, conversation }: Received, route: Route): Content {
+  const call = callFor(messageOf(origin.sqsMessageId, payload, origin, conversation), route);
+  return { type: 'plain', component: call instanceof Error ? undefined : call?.component };
 }
 
 /** On a message that was taken from the dead queue, the id of its record. */
@@ -93,7 +102,13 @@ export function ownIdOf(
 }
 
 export const componentOf = (content: Content): string | undefined =>
-  content.type === 'calls' ? content.envelope.component : undefined;
+  content.type === 'calls' ? content.envelope.component : content.type === 'plain' ? content.component : undefined;
 
 export const bodyDigestOf = ({ content, payload }: Arrival): string =>
   content.type === 'pointer' ? content.pointer.digest : digestOf(payload.body);
+
+/** The time that a message's sender has asked it to wait for, unless that has come. A forged one waits a year at most. */
+export function notBeforeOf({ payload }: Arrival, now: number): number | undefined {
+  const { notBefore = now } = headerOf(payload);
+  return notBefore > now ? Math.min(notBefore, now + LIMITS.longestDelayMs) : undefined;
+}

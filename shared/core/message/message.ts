@@ -24,6 +24,9 @@ export interface Origin {
   readonly sentAt: number;
   /** FIFO only. */
   readonly sequence?: string | undefined;
+  /** Its message group, on a standard queue only. */
+  readonly group?: string | undefined;
+  readonly traceHeader?: string | undefined;
 }
 
 /** A message as handlers and hooks see it. */
@@ -34,6 +37,10 @@ export interface Message extends Payload {
   readonly sender: string;
   readonly sentAt: Date;
   readonly conversation?: string | undefined;
+  /** Its `MessageGroupId` on a standard queue, where that names a tenant. */
+  readonly group?: string | undefined;
+  /** The `AWSTraceHeader` that it was first sent with. */
+  readonly traceHeader?: string | undefined;
 }
 
 export function messageOf(id: string, payload: Payload, origin: Origin, conversation: string | undefined): Message {
@@ -41,7 +48,8 @@ export function messageOf(id: string, payload: Payload, origin: Origin, conversa
   const attributes = Object.fromEntries(
     Object.entries(payload.attributes).map(([name, value]) => [name, { ...value }]),
   );
-  return { id, body: payload.body, attributes, sender: origin.sender, sentAt: new Date(origin.sentAt), conversation };
+  const { sender, sentAt, group, traceHeader } = origin;
+  return { id, body: payload.body, attributes, sender, sentAt: new Date(sentAt), conversation, group, traceHeader };
 }
 
 /** Attributes as people write them: plain values, or the full form. */
@@ -97,11 +105,9 @@ export const isMessageId = (id: unknown): id is string =>
 export const ID_RULE = `a string of 1 to ${LIMITS.idLength} characters, with no control characters`;
 
 /** A handle is a `MessageGroupId`, so SQS's rule for those applies. */
-export function checkHandle(handle: string): void {
+export function checkHandle(handle: string, what = 'A conversation handle'): void {
   if (typeof handle !== 'string' || !/^[!-~]{1,128}$/.test(handle)) {
-    throw new InvalidInputError(
-      'A conversation handle must be 1 to 128 ASCII letters, digits or punctuation marks, with no spaces.',
-    );
+    throw new InvalidInputError(`${what} must be 1 to 128 ASCII letters, digits or punctuation marks, with no spaces.`);
   }
 }
 

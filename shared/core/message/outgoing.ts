@@ -1,5 +1,14 @@
 import { InvalidInputError } from '../model/errors.ts';
-import { type AttributeValues, attributesFrom, ID_RULE, isMessageId, type Payload, whyUnsendable } from './message.ts';
+import type { Destination } from '../model/items.ts';
+import {
+  type AttributeValues,
+  attributesFrom,
+  checkHandle,
+  ID_RULE,
+  isMessageId,
+  type Payload,
+  whyUnsendable,
+} from './message.ts';
 import type { Recording } from './recording.ts';
 import { envelopeFor } from './recording.ts';
 import { type Header, withHeader } from './wire.ts';
@@ -29,3 +38,15 @@ export const isFifoQueue = (queueUrl: string): boolean => queueUrl.endsWith('.fi
 
 export const conversationsNeedFifo = (): InvalidInputError =>
   new InvalidInputError('Conversations need a FIFO application. Set fifo: true on its QueuedApplication.');
+
+/** A message group is a conversation on a FIFO queue, and a tenant on a standard one. */
+export function checkGrouping(
+  { conversation, group }: Pick<Destination, 'conversation' | 'group'>,
+  fifo: boolean,
+): void {
+  if (conversation !== undefined && !fifo) throw conversationsNeedFifo();
+  if (group !== undefined && fifo)
+    throw new InvalidInputError('On a FIFO queue a message group is a conversation. Set conversation, and not group.');
+  if (conversation !== undefined) checkHandle(conversation);
+  if (group !== undefined) checkHandle(group, 'A group');
+}

@@ -1,6 +1,8 @@
 import { type Fields, isFields, parseFields } from '../model/json.ts';
 import { memberText } from '../model/json-text.ts';
 import type { Attributes, Message } from './message.ts';
+import { ID_RESOURCE } from './publication.ts';
+import { headerOf } from './wire.ts';
 
 /** What a publisher sent, and the SNS topic or EventBridge rule that it came through. */
 export interface Unwrapped {
@@ -27,12 +29,9 @@ function outOfNotification(message: Unwrapped): Unwrapped {
   const { Type, TopicArn, MessageId, Message, Subject, MessageAttributes } = fieldsIfHas('TopicArn', message);
   if (Type !== 'Notification' || !isText(TopicArn) || !isText(MessageId) || !isText(Message)) return message;
   const sns = { topicArn: TopicArn, subject: isText(Subject) ? Subject : undefined };
-  return {
-    id: MessageId,
-    body: Message,
-    attributes: attributesIn(isFields(MessageAttributes) ? MessageAttributes : {}),
-    sns,
-  };
+  const attributes = attributesIn(isFields(MessageAttributes) ? MessageAttributes : {});
+  // What `tx.publish` sends twice gets two ids from SNS, and has one of ours.
+  return { id: headerOf({ body: Message, attributes }).id ?? MessageId, body: Message, attributes, sns };
 }
 
 function attributesIn(published: Fields): Attributes {
@@ -47,11 +46,14 @@ function attributesIn(published: Fields): Attributes {
 }
 
 function outOfEvent(message: Unwrapped): Unwrapped {
-  const { id, source, time, detail, 'detail-type': detailType } = fieldsIfHas('detail-type', message);
+  const { id, source, time, detail, resources, 'detail-type': detailType } = fieldsIfHas('detail-type', message);
   if (!isText(id) || !isText(source) || !isText(time) || !isText(detailType)) return message;
   // EventBridge Scheduler sends its detail as a string.
   const body = isText(detail) ? detail : isFields(detail) ? memberText(message.body, 'detail') : undefined;
-  return body === undefined ? message : { ...message, id, body, event: { source, detailType, time } };
+  const ours = Array.isArray(resources) && resources.find((name) => isText(name) && name.startsWith(ID_RESOURCE));
+  return body === undefined
+    ? message
+    : { ...message, id: ours ? ours.slice(ID_RESOURCE.length) : id, body, event: { source, detailType, time } };
 }
 
 /** Most bodies are not wrapped, and need not be parsed to see it. */

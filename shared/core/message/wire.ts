@@ -22,6 +22,8 @@ export interface Header {
   readonly from?: string | undefined;
   /** How many `tx.send` calls lie between this message and one from outside. */
   readonly depth?: number | undefined;
+  /** It is a timer, and must not be played before this time. */
+  readonly notBefore?: number | undefined;
 }
 
 export type Call =
@@ -48,7 +50,8 @@ export interface Pointer {
 }
 
 export type Content =
-  | { readonly type: 'plain' }
+  /** `component` is the one that the player's route gives it. */
+  | { readonly type: 'plain'; readonly component?: string | undefined }
   | { readonly type: 'calls'; readonly envelope: Envelope }
   | { readonly type: 'end'; readonly notice: EndNotice }
   | { readonly type: 'ticket'; readonly ticket: Ticket }
@@ -69,13 +72,14 @@ function parseMarked(text: string | undefined): Fields | undefined {
 
 export function headerOf({ attributes }: Payload): Header {
   if (!(MARK in attributes)) return {};
-  const { id, provisional, copyOf, kind, from, depth } = parseMarked(attributes[MARK]?.stringValue) ?? {};
+  const { id, provisional, copyOf, kind, from, depth, notBefore } = parseMarked(attributes[MARK]?.stringValue) ?? {};
   return {
     id: isMessageId(id) ? id : undefined,
     provisional: provisional === true || undefined,
     copyOf: isMessageId(copyOf) ? copyOf : undefined,
     kind: kind === 'ticket' || kind === 'end' ? kind : undefined,
     from: textOf(from)?.slice(0, 80),
+    notBefore: Number.isSafeInteger(notBefore) ? Number(notBefore) : undefined,
     depth: typeof depth === 'number' && depth > 0 ? depth : undefined,
   };
 }

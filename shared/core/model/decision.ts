@@ -1,6 +1,6 @@
 import { digestOf, type Payload, sizeOf } from '../message/message.ts';
 import type { Key } from '../table/keys.ts';
-import type { Write } from '../table/writes.ts';
+import type { StagedWrite } from '../table/writes.ts';
 import type { Announcement, DetailType, EventFields } from './events.ts';
 import type { ConversationItem, Effect, MessageItem, MessageRecord, PayloadRef, VersionedItem } from './items.ts';
 import { LIMITS } from './limits.ts';
@@ -37,6 +37,10 @@ export interface ItemChanges extends MessageState {
   readonly others?: readonly VersionedItem[] | undefined;
   /** Payloads that the items newly refer to. */
   readonly payloads?: readonly NewPayload[] | undefined;
+  /** Of the error that is being stored, for the log. */
+  readonly stack?: string | undefined;
+  /** On the user's tables. */
+  readonly writes?: readonly StagedWrite[] | undefined;
 }
 
 /** Changes about a message that has a record. Most rules take one and return the next. */
@@ -48,7 +52,6 @@ export interface RecordChange extends ItemChanges {
 export interface Commit extends Omit<ItemChanges, 'kind'> {
   /** A `first-commit` is of a message that never had a record. */
   readonly kind: 'first-commit' | 'commit' | 'compensation';
-  readonly writes: readonly Write[];
 }
 
 /** A change that is no progress, such as clearing part of an outbox. It does not reset the supervisor's back-off. */

@@ -16,6 +16,9 @@ export interface EventError {
  */
 export type FailureKind = 'rejected' | 'exhausted' | 'outcome-unknown';
 
+/** Why the exception class is called: a message has left the ladder, or something that one sent has been refused. */
+export type CompensationKind = FailureKind | 'undeliverable';
+
 /** Why a message is in the dead queue. */
 export type DeathKind =
   FailureKind | 'unplayable' | 'hook-failed' | 'undeliverable' | 'imported' | 'id-conflict' | 'out-of-order';
@@ -63,7 +66,7 @@ export interface EventFields {
     /** What went wrong in the exception class or `beforeMove`, if that is why it died. */
     readonly hookError?: EventError | undefined;
   };
-  'Message Compensated': FromQueue & { readonly kind: FailureKind; readonly error?: EventError | undefined };
+  'Message Compensated': FromQueue & { readonly kind: CompensationKind; readonly error?: EventError | undefined };
   'Message Discarded': FromQueue & { readonly reason: string; readonly by: string };
   'Conversation Ended': {
     readonly conversation: string;

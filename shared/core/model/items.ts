@@ -1,5 +1,5 @@
 import type { Origin, Payload } from '../message/message.ts';
-import type { Announcement, ConversationError, DeathKind, FailureKind } from './events.ts';
+import type { Announcement, CompensationKind, ConversationError, DeathKind } from './events.ts';
 import type { Reason } from './reason.ts';
 import type { Rung, RungOrDead } from './settings.ts';
 
@@ -13,9 +13,17 @@ export interface PayloadRef {
 
 /** Where an outgoing message goes. With no URL, to this application's own input queue. */
 export interface Destination {
+  /** Set for what `tx.publish` staged. `queueUrl` is then the bus or the topic, and the body is the entry as JSON. */
+  readonly service?: 'events' | 'sns' | undefined;
   readonly queueUrl?: string | undefined;
-  /** The message group, when the queue is FIFO. */
+  /** The message group, when the queue or topic is FIFO. */
   readonly conversation?: string | undefined;
+  /** The message group on a standard queue, where it names a tenant. */
+  readonly group?: string | undefined;
+  readonly traceHeader?: string | undefined;
+  /** The message whose handler sent it, and that handler's component. */
+  readonly senderId?: string | undefined;
+  readonly senderComponent?: string | undefined;
 }
 
 /** A small SQS message that acts as a timer. It wakes a record or, with no `id`, a conversation's backlog. */
@@ -35,6 +43,9 @@ export type Effect =
   | { readonly type: 'dead-copy'; readonly id: string }
   /** Tells the conversation with this handle that its blocked sends here are gone. */
   | { readonly type: 'unblock'; readonly id: string }
+  /** Adds this timer to the conversation with this handle, so that ending it finds the timer. */
+  | { readonly type: 'track-timer'; readonly id: string }
+  | { readonly type: 'cancel-timer'; readonly id: string }
   | { readonly type: 'erase'; readonly key: string };
 
 interface Versioned {
@@ -83,14 +94,22 @@ export interface Claim {
 /** A call of `beforeMove` or of the exception class that is due. It comes before any further attempt. */
 export type PendingHook = { readonly tries: number; readonly dueAt: number } & (
   | { readonly type: 'beforeMove'; readonly from: Rung }
-  | { readonly type: 'compensate'; readonly kind: FailureKind }
+  | { readonly type: 'compensate'; readonly kind: CompensationKind }
 );
+
+/** One call of `tx.once`. */
+export interface OnceStep {
+  readonly name: string;
+  readonly done?: boolean | undefined;
+  /** What it returned, as JSON. */
+  readonly result?: string | undefined;
+}
 
 /** A message that did not simply commit on its first delivery. */
 export interface MessageRecord extends Versioned {
   readonly type: 'record';
   readonly id: string;
-  readonly status: 'waiting' | 'parked' | 'paused' | 'dead' | Outcome;
+  readonly status: 'scheduled' | 'waiting' | 'parked' | 'paused' | 'dead' | Outcome;
   readonly origin: Origin;
   /** As on a receipt. Only a player can work it out, so an imported message has none. */
   readonly fingerprint?: string | undefined;
@@ -120,6 +139,12 @@ export interface MessageRecord extends Versioned {
   /** Some attempt timed out or crashed, so nobody knows whether it had its outside effects. */
   readonly uncertain?: boolean | undefined;
 
+  /** The steps of `tx.once` that have started, in that order. */
+  readonly steps?: readonly OnceStep[] | undefined;
+  /** Lost races in a row that have not yet added up to an attempt. */
+  readonly reruns?: number | undefined;
+  /** It was sent with a delay, and so can be cancelled. Ending `conversation` cancels it too. */
+  readonly timer?: { readonly conversation?: string | undefined } | undefined;
   /** Since when its attempts have only asked to wait, without counting. */
   readonly deferredSince?: number | undefined;
 
@@ -176,6 +201,8 @@ export interface ConversationItem extends Versioned {
   /** The application on the other side. */
   readonly peer?: string | undefined;
   readonly backlog: Backlog;
+  /** The timers that are addressed to it, and may still be waiting. */
+  readonly timers?: readonly { readonly id: string; readonly dueAt: number }[] | undefined;
   readonly heldSince?: number | undefined;
   /** A queue has refused one of its messages, so each later send first checks whether it must wait behind that one. */
   readonly hasBlockedSends?: boolean | undefined;

@@ -26,6 +26,11 @@ export const LIMITS = {
   sendsPerMessage: 100,
   /** SQS cannot delete by id, so removing one copy means reading them all. The table has every dead message. */
   deadQueueCopies: 2000,
+  /** The steps of `tx.once` and their results are part of the message's record. */
+  stepsPerMessage: 50,
+  stepResultsBytes: 64 * KIB,
+  rerunsPerAttempt: 20,
+  longestDelayMs: 365 * DAY,
   idLength: 256,
   stateBytes: 256 * KIB,
   /** Of state and of a recorder's arguments. Copying a value nested a few thousand deep overflows the stack. */

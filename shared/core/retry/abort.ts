@@ -116,6 +116,7 @@ function countAttempt(
       ...message,
       attempts,
       deferredSince: undefined,
+      reruns: undefined,
       suspect: wasCutShort ? message.suspect : undefined,
       uncertain: wasCutShort || uncertain || message.uncertain,
     },

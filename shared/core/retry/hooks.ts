@@ -1,5 +1,6 @@
 import { edit } from '../lifecycle/edits.ts';
 import { appendHistory } from '../lifecycle/history.ts';
+import { withError } from '../lifecycle/last-error.ts';
 import { schedule } from '../lifecycle/tickets.ts';
 import type { Payload } from '../message/message.ts';
 import type { RecordChange, RuleContext } from '../model/decision.ts';
@@ -11,6 +12,13 @@ import { die } from './endings.ts';
 /** 15 s under the default grace, and twice as long after each failed try. */
 const pauseAfter = (tries: number, { settings }: RuleContext) =>
   Math.min((settings.graceMs / 4) * 2 ** tries, SQS.maxDelayMs);
+
+/** A queue, bus or topic has refused an outgoing message for good. The exception class may still compensate for it. */
+export function giveUpSending(current: RecordChange, refusal: Reason, context: RuleContext): RecordChange {
+  if (!context.settings.exceptionClass) return die(current, 'undeliverable', { error: refusal }, context);
+  const pendingHook = { type: 'compensate', kind: 'undeliverable', tries: 0, dueAt: context.now } as const;
+  return schedule(withError(current, refusal, context), { pendingHook }, context);
+}
 
 /** `beforeMove` has run, so the message goes back to waiting for its attempt. */
 export function completeMove(current: RecordChange, changed: Payload | undefined, context: RuleContext): RecordChange {

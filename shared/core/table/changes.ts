@@ -13,7 +13,7 @@ import { countsBetween, sum } from './counts.ts';
 import { type Key, keyOf, keys, SWITCH_COPIES } from './keys.ts';
 import { rowOf } from './rows.ts';
 import type { Action } from './transaction.ts';
-import type { Write } from './writes.ts';
+import type { StagedWrite } from './writes.ts';
 
 /** A decision, turned into the actions of a transaction. */
 export interface Changes {
@@ -22,7 +22,7 @@ export interface Changes {
   readonly saved: readonly VersionedItem[];
   readonly actions: readonly Extract<Action, { type: 'put' | 'remove' | 'check' }>[];
   readonly counts: Counts;
-  readonly writes: readonly Write[];
+  readonly writes: readonly StagedWrite[];
 }
 
 type OwnAction = Changes['actions'][number];
@@ -88,7 +88,7 @@ export function changesOf(
   for (const { ref, payload } of payloadsOf(decision)) {
     if (!ref.large) actions.push(put({ type: 'payload', key: ref.key, payload }));
   }
-  return { kind: decision.kind, saved, actions, counts, writes: 'writes' in decision ? decision.writes : [] };
+  return { kind: decision.kind, saved, actions, counts, writes: ('writes' in decision && decision.writes) || [] };
 }
 
 function refsOf(item: VersionedItem | undefined): PayloadRef[] {

@@ -1,6 +1,7 @@
 import { needsClaim } from '../lifecycle/claims.ts';
 import { isClearedByTicket } from '../lifecycle/outbox.ts';
 import { nextStepAt } from '../lifecycle/record.ts';
+import { ticketDueAt } from '../lifecycle/timers.ts';
 import type { VersionedItem } from '../model/items.ts';
 import type { Settings } from '../model/settings.ts';
 import { HOUR } from '../model/settings.ts';
@@ -16,7 +17,10 @@ export function supervisorDueAt(item: VersionedItem, settings: Settings): number
     return (item.backlog.owner?.until ?? item.updatedAt) + waitMs;
   if (item.type !== 'record' || item.status === 'parked' || item.status === 'paused' || item.status === 'dead')
     return undefined;
-  if (item.status !== 'waiting') return (item.closedAt ?? item.updatedAt) + settings.retentionMs;
+  if (item.status === 'scheduled' && item.ticketId === undefined)
+    return ticketDueAt(item, settings) + waitMs - settings.graceMs;
+  if (item.status !== 'waiting' && item.status !== 'scheduled')
+    return (item.closedAt ?? item.updatedAt) + settings.retentionMs;
   // An attempt that runs with no claim may start until the grace is over, and then take a whole invocation.
   const runMs = needsClaim(item) ? 0 : settings.playerTimeoutMs;
   return Math.max(item.updatedAt, nextStepAt(item), item.claim?.until ?? 0) + runMs + waitMs;

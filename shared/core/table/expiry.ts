@@ -7,7 +7,10 @@ import { DAY } from '../model/settings.ts';
 export function expiryOf(item: VersionedItem, { retentionMs }: Settings): number | undefined {
   const forgettable = item.type === 'receipt' || (item.type === 'conversation' && isBlank(item));
   if (!forgettable || item.outbox.length > 0) return undefined;
-  return item.updatedAt + Math.max(retentionMs, SQS.maxRetentionMs) + DAY;
+  const timers = (item.type === 'conversation' && item.timers) || [];
+  return (
+    Math.max(item.updatedAt, ...timers.map(({ dueAt }) => dueAt)) + Math.max(retentionMs, SQS.maxRetentionMs) + DAY
+  );
 }
 
 const isBlank = ({ state, peer, backlog, hasBlockedSends }: ConversationItem) =>

@@ -13,6 +13,7 @@ import type {
   HistoryEntry,
   Item,
   MessageRecord,
+  OnceStep,
   OpenCircuit,
   PayloadItem,
   PayloadRef,
@@ -39,7 +40,11 @@ import type { ConversationSummary, IndexedStatus, MessageSummary, Summaries } fr
  */
 export const FORMATS = { oldest: 1, newest: 2 } as const;
 
-export const formatOf = ({ type }: Item): number => (type === 'record' || type === 'circuit' ? 2 : 1);
+export function formatOf(item: Item): number {
+  if (item.type === 'record' || item.type === 'circuit' || (item.type === 'conversation' && item.timers)) return 2;
+  const isNew = (effect: Effect) => effect.type === 'cancel-timer' || (effect.type === 'send' && effect.to.service);
+  return 'outbox' in item && item.outbox.some(isNew) ? 2 : 1;
+}
 
 const reason: Codec<Reason> = fields<Reason>({
   name: 'name',
@@ -52,7 +57,15 @@ const reason: Codec<Reason> = fields<Reason>({
 /** An attribute is stored as Lambda presents it. */
 const PAYLOAD = { body: 'body', attributes: 'attributes' } as const;
 const PAYLOAD_REF = { key: 'key', large: 'large', digest: 'digest' } as const;
-const DESTINATION = { queueUrl: 'queueUrl', conversation: 'conversation' } as const;
+const DESTINATION = {
+  service: 'service',
+  queueUrl: 'queueUrl',
+  conversation: 'conversation',
+  group: 'group',
+  traceHeader: 'traceHeader',
+  senderId: 'senderId',
+  senderComponent: 'senderComponent',
+} as const;
 
 const effect = fields<Effect>({
   type: 'type',
@@ -103,7 +116,14 @@ const record = fields<MessageRecord>({
   ...MESSAGE,
   origin: [
     'origin',
-    fields<Origin>({ sqsMessageId: 'sqsMessageId', sender: 'sender', sentAt: 'sentAt', sequence: 'sequence' }),
+    fields<Origin>({
+      sqsMessageId: 'sqsMessageId',
+      sender: 'sender',
+      sentAt: 'sentAt',
+      sequence: 'sequence',
+      group: 'group',
+      traceHeader: 'traceHeader',
+    }),
   ],
   component: 'component',
   position: 'position',
@@ -125,6 +145,9 @@ const record = fields<MessageRecord>({
   uncertain: 'uncertain',
   error: ['error', reason],
   stack: ['stack', fields<PayloadRef>(PAYLOAD_REF)],
+  steps: ['steps', listOf(fields<OnceStep>({ name: 'name', done: 'done', result: 'result' }))],
+  reruns: 'reruns',
+  timer: ['timer', fields<MessageRecord['timer']>({ conversation: 'conversation' })],
   deferredSince: 'deferredSince',
   hookError: ['hookError', reason],
   deathKind: 'deathKind',
@@ -148,6 +171,7 @@ const conversation = fields<ConversationItem>({
   revision: 'revision',
   peer: 'peer',
   backlog: ['line', backlog],
+  timers: ['timers', listOf(fields<{ id: string; dueAt: number }>({ id: 'id', dueAt: 'dueAt' }))],
   heldSince: 'heldSince',
   hasBlockedSends: 'hasSidings',
   blockedSends: 'blockedSends',

@@ -45,6 +45,7 @@ export interface Summaries {
   waiting: MessageSummary;
   parked: MessageSummary;
   [paused: `paused:${string}`]: MessageSummary;
+  scheduled: MessageSummary;
   dead: MessageSummary;
   discarded: MessageSummary;
   compensated: MessageSummary;
@@ -72,7 +73,7 @@ export function summaryOf(record: MessageRecord): MessageSummary {
     attempts,
     sentAt: origin.sentAt,
     lastAt: record.history.at(-1)?.at ?? origin.sentAt,
-    dueAt: status === 'waiting' ? record.dueAt : undefined,
+    dueAt: status === 'waiting' || status === 'scheduled' ? record.dueAt : undefined,
     waitingSince:
       status === 'waiting' ? (lastCommandOf(record)?.at ?? record.history[0]?.at ?? record.updatedAt) : undefined,
     component,

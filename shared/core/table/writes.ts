@@ -17,9 +17,23 @@ export interface Write {
   Update?: (Conditional & { Key: Values | undefined; UpdateExpression: string | undefined }) | undefined;
   Delete?: (Conditional & { Key: Values | undefined }) | undefined;
   ConditionCheck?: (Conditional & { Key: Values | undefined }) | undefined;
+  /**
+   * What it means when its condition fails. `'reject'` is as if the handler had thrown `NonRetryableError`. `'rerun'`
+   * is a lost race: the handler runs again, and only 20 in a row count as an attempt.
+   * @default 'retry', a failed attempt
+   */
+  onConditionFailed?: 'reject' | 'rerun' | 'retry' | undefined;
 }
 
-const OPERATIONS = ['Put', 'Update', 'Delete', 'ConditionCheck'] as const;
+/** A write as it is committed. */
+export interface StagedWrite extends Write {
+  /** A put's key, where that is known. */
+  readonly itemKey?: Values | undefined;
+  /** Its condition checks that the item is as `tx.get` found it: and nothing else, or beside the handler's own. */
+  readonly checksRead?: 'only' | 'also' | undefined;
+}
+
+export const OPERATIONS = ['Put', 'Update', 'Delete', 'ConditionCheck'] as const;
 
 /** Checks, copies and measures a write, so that whatever is wrong with it is thrown in the handler that staged it. */
 export function staged(write: Write, index: number): { copy: Write; bytes: number } {
@@ -46,13 +60,18 @@ export function staged(write: Write, index: number): { copy: Write; bytes: numbe
     }
     bytes += weight;
   }
-  return { copy: { [operation]: fields }, bytes };
+  const { onConditionFailed } = write;
+  if (onConditionFailed === undefined) return { copy: { [operation]: fields }, bytes };
+  if (!['reject', 'rerun', 'retry'].includes(onConditionFailed)) {
+    throw new InvalidInputError(`${name()} has an onConditionFailed that is not 'reject', 'rerun' or 'retry'.`);
+  }
+  return { copy: { [operation]: fields, onConditionFailed }, bytes };
 }
 
 export const operationOf = (write: Write) => write.Put ?? write.Update ?? write.Delete ?? write.ConditionCheck;
 
 const tableOf = (write: Write) => operationOf(write)?.TableName;
-const keyOf = (write: Write) => (write.Update ?? write.Delete ?? write.ConditionCheck)?.Key;
+const keyOf = (write: StagedWrite) => (write.Update ?? write.Delete ?? write.ConditionCheck)?.Key ?? write.itemKey;
 
 /** Such as `Write 2 (Update on Accounts)`. It leaves out keys and values, which come from the body. */
 export function nameOf(write: Write, index: number): string {

@@ -2,7 +2,7 @@ import { SYSTEM, save } from '../../core/model/decision.ts';
 import type { Circuit, OpenCircuit } from '../../core/model/items.ts';
 import { brief } from '../../core/model/reason.ts';
 import type { Abort } from '../../core/retry/abort.ts';
-import { CIRCUIT_TICKETS, closeCircuit, nextStep } from '../../core/retry/circuit.ts';
+import { CIRCUIT_TICKETS, closeCircuit, nextStep, pauseMessage } from '../../core/retry/circuit.ts';
 import { circuitOf } from '../../core/retry/circuit-flags.ts';
 import { keys } from '../../core/table/keys.ts';
 import { compareSortKeys, pausedStatusOf } from '../../core/table/status-index.ts';
@@ -70,8 +70,13 @@ export async function failProbe(run: MessageRun, { cause, reason, uncertain }: A
   const { unit, batch } = run.lane;
   const { record } = run;
   if (!record) return 'done';
-  if ((cause === 'timeout' || uncertain) && !record.uncertain) {
-    await run.conclude((current) => ({ ...current, message: { ...current.message, uncertain: true } }));
+  const isUncertain = cause === 'timeout' || uncertain || record.uncertain;
+  // A step of `tx.once` has taken a claim, and with it the message out of its pause.
+  if (run.holdsClaim || isUncertain !== record.uncertain) {
+    await run.conclude((current) => {
+      const noted = { ...current, message: { ...current.message, uncertain: isUncertain } };
+      return run.holdsClaim ? pauseMessage(noted) : noted;
+    });
   }
   const error = brief(reason);
   batch.ports.monitor.log('warn', 'A probe has failed', { circuit: circuitOf(record), messageId: record.id, error });

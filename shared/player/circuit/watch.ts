@@ -14,7 +14,7 @@ import {
   watchCircuit,
   weigh,
 } from '../../core/retry/circuit-evidence.ts';
-import { circuitOf, flagOf } from '../../core/retry/circuit-flags.ts';
+import { circuitOf, flagOf, hasCircuit } from '../../core/retry/circuit-flags.ts';
 import { keys } from '../../core/table/keys.ts';
 import { changeCircuit } from '../../engine/circuit.ts';
 import type { Engine } from '../../engine/engine.ts';
@@ -131,8 +131,7 @@ export class CircuitWatch {
     if (!this.#ports.settings.circuitBreaker) return undefined;
     const record = message?.type === 'record' ? message : undefined;
     const component = record ? record.component : trigger.arrival && componentOf(trigger.arrival.content);
-    const isKnown =
-      component === undefined ? record?.origin.sender !== SYSTEM : lane.handlers.components.has(component);
+    const isKnown = component === undefined ? !record || hasCircuit(record) : lane.handlers.components.has(component);
     return isKnown ? circuitOf({ component }) : undefined;
   }
 

@@ -1,0 +1,1 @@
+export { PublishBatchCommand, SNSClient } from '@aws-sdk/client-sns';
