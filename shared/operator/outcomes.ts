@@ -67,6 +67,7 @@ function outcomeOf(message: MessageItem | undefined, revision: string): Omit<Mes
   if (!message) return { outcome: 'unknown' };
   const { status } = message;
   const error = message.type === 'record' && message.error ? headline(message.error) : undefined;
+  if (status === 'scheduled') return { outcome: 'pending' };
   if (status === 'dead') return { outcome: status, error };
   if (status !== 'waiting' && status !== 'parked') return { outcome: status };
   const hasFailed = entriesSince(message, revision).some(({ type }) => type === 'aborted');

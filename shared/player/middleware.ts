@@ -17,7 +17,7 @@ export async function throughMiddleware<T>(
     }
     let inner: Promise<void> | undefined;
     await layer(tx, () => {
-      if (inner)
+      if (inner !== undefined)
         throw new InvalidInputError(
           'A middleware has called next twice. Throw instead, and the message is tried again.',
         );

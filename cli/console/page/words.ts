@@ -6,6 +6,7 @@ export const STATUSES = {
   dead: 'Dead',
   waiting: 'Retrying',
   paused: 'Paused',
+  scheduled: 'Scheduled',
   parked: 'Parked',
   discarded: 'Discarded',
   compensated: 'Compensated',

@@ -1,4 +1,5 @@
 import type { RuleContext } from '../model/decision.ts';
+import { SYSTEM } from '../model/decision.ts';
 import type { AboutMessage } from '../model/events.ts';
 import type { MessageItem, MessageRecord, VersionedItem } from '../model/items.ts';
 import { queueName, type RungOrDead } from '../model/settings.ts';
@@ -20,3 +21,7 @@ export function about(record: MessageRecord, { settings }: RuleContext): AboutMe
 /** Whether an item is a record that a ticket, or else the supervisor, must wake when it is due. */
 export const hasNextStep = (item: VersionedItem): item is MessageRecord & { status: 'waiting' | 'scheduled' } =>
   item.type === 'record' && (item.status === 'waiting' || item.status === 'scheduled');
+
+/** An end notice and an outgoing message are for no component's code, so no circuit holds them. */
+export const hasCircuit = ({ origin, timer, destination }: MessageRecord): boolean =>
+  destination === undefined && (origin.sender !== SYSTEM || timer !== undefined);

@@ -8,10 +8,10 @@ import type { ConversationItem, MessageItem, MessageRecord, QueueSwitch, Ticket 
 import { LIMITS } from '../model/limits.ts';
 import type { Settings } from '../model/settings.ts';
 import { CIRCUIT_TICKETS } from '../retry/circuit.ts';
-import { circuitOf, hasCircuit, isOpen } from '../retry/circuit-flags.ts';
+import { circuitOf, isOpen } from '../retry/circuit-flags.ts';
 import { rollbacksOf } from '../retry/queue-switch.ts';
 import { needsClaim } from './claims.ts';
-import { isFinished, nextStepAt } from './record.ts';
+import { hasCircuit, isFinished, nextStepAt } from './record.ts';
 
 /**
  * What made the player work on a message: its own delivery (`arrival`), the delivery of its `ticket`, or, with neither,

@@ -1,4 +1,3 @@
-import { SYSTEM } from '../model/decision.ts';
 import type { CircuitFlag, MessageRecord, QueueSwitch } from '../model/items.ts';
 
 /** The circuit of messages that belong to no component. */
@@ -18,7 +17,3 @@ export function withFlag(master: QueueSwitch, flag: CircuitFlag, now: number): Q
   const circuits = [...others, flag].filter(({ open, watchedUntil = 0 }) => open || watchedUntil > now);
   return { ...master, circuits: circuits.length > 0 ? circuits : undefined };
 }
-
-/** An end notice and an outgoing message are for no component's code, so no circuit holds them. */
-export const hasCircuit = ({ origin, timer, destination }: MessageRecord): boolean =>
-  destination === undefined && (origin.sender !== SYSTEM || timer !== undefined);

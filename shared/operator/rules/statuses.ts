@@ -13,6 +13,7 @@ const STATUSES = {
   waiting: { inDefaultQuery: true, watched: 'may-commit' },
   paused: { inDefaultQuery: true, watched: 'may-commit' },
   parked: { inDefaultQuery: false, watched: 'no' },
+  scheduled: { inDefaultQuery: false, watched: 'no' },
   discarded: { inDefaultQuery: false, watched: 'yes' },
   compensated: { inDefaultQuery: false, watched: 'yes' },
 } as const satisfies Record<Exclude<MessageRecord['status'], 'committed'>, Traits>;

@@ -74,8 +74,8 @@ export async function failProbe(run: MessageRun, { cause, reason, uncertain }: A
   // A step of `tx.once` has taken a claim, and with it the message out of its pause.
   if (run.holdsClaim || isUncertain !== record.uncertain) {
     await run.conclude((current) => {
-      const noted = { ...current, message: { ...current.message, uncertain: isUncertain } };
-      return run.holdsClaim ? pauseMessage(noted) : noted;
+      const noted = { ...current, message: { ...current.message, uncertain: isUncertain, claim: undefined } };
+      return pauseMessage(noted);
     });
   }
   const error = brief(reason);

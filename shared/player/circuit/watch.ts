@@ -1,3 +1,4 @@
+import { hasCircuit } from '../../core/lifecycle/record.ts';
 import type { Trigger } from '../../core/lifecycle/triage.ts';
 import { componentOf } from '../../core/message/arrival.ts';
 import type { MessageState } from '../../core/model/decision.ts';
@@ -14,7 +15,7 @@ import {
   watchCircuit,
   weigh,
 } from '../../core/retry/circuit-evidence.ts';
-import { circuitOf, flagOf, hasCircuit } from '../../core/retry/circuit-flags.ts';
+import { circuitOf, flagOf } from '../../core/retry/circuit-flags.ts';
 import { keys } from '../../core/table/keys.ts';
 import { changeCircuit } from '../../engine/circuit.ts';
 import type { Engine } from '../../engine/engine.ts';

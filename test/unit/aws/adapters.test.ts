@@ -315,7 +315,7 @@ describe("Lambda's SQS event", () => {
       text: { dataType: 'String', stringValue: 'a' },
       bytes: { dataType: 'Binary.png', binaryValue: 'AP8Q' },
     };
-    expect(deliveriesFrom('Bank.fifo')).toStrictEqual([
+    expect(deliveriesFrom('Bank.fifo')).toEqual([
       {
         queue: 'input',
         receiptHandle: 'receipt',

@@ -16,6 +16,7 @@ const BADGES = {
   waiting: ['warn', STATUSES.waiting],
   parked: ['plain', STATUSES.parked],
   paused: ['warn', STATUSES.paused],
+  scheduled: ['plain', STATUSES.scheduled],
   discarded: ['plain', STATUSES.discarded],
   compensated: ['good', STATUSES.compensated],
   committed: ['good', 'Committed'],
