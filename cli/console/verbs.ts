@@ -119,7 +119,15 @@ export const COMMANDS = {
   stopJob: verb({ id }, ({ id }, { jobs }) => jobs.stop(id)),
   dismissJob: verb({ id }, ({ id }, { jobs }) => jobs.dismiss(id)),
   edit: verb(
-    { application, id, revision: text, replay: flag, body: text, attributes: v.optional(attributes) },
+    {
+      application,
+      id,
+      revision: text,
+      replay: flag,
+      body: text,
+      attributes: v.optional(attributes),
+      forget: v.optional(v.array(v.string())),
+    },
     ({ application, ...edit }, { account }) => account.operatorOf(application).command({ verb: 'edit', ...edit }),
   ),
   endConversation: verb(

@@ -11,6 +11,7 @@ export function addCommands(program: Command): void {
       'replay Bank order-1042',
       'replay Bank --cause 3f9a1c07 --limit 10 --wait',
       'replay Bank --all --rate 50',
+      'replay Bank --status scheduled --where order=1042',
     ],
     shares: [withSelection, withPace, withWait],
     changes: true,
@@ -31,6 +32,7 @@ export function addCommands(program: Command): void {
       'edit Bank order-1042 --replay',
       'edit Bank order-1042 --file fixed.json',
       'edit Bank order-1042 --attribute tenant=acme',
+      'edit Bank order-1042 --forget charge --replay',
     ],
     changes: true,
     load: async () => (await import('../verbs/edit.ts')).edit,
@@ -38,6 +40,7 @@ export function addCommands(program: Command): void {
     .option('--file <path>', 'take the new body from a file, or - for standard input')
     .option('--attribute <name=value>', 'set an attribute (repeatable)', repeated)
     .option('--remove-attribute <name>', 'remove an attribute (repeatable)', repeated)
+    .option('--forget <step>', 'clear a tx.once step, so that it runs again (repeatable)', repeated)
     .option('--force', 'accept a body that was JSON and no longer is')
     .option('--replay', 'replay it afterwards');
 

@@ -130,5 +130,5 @@ export function withPaging(command: Command): Command {
 export function withReason(command: Command): Command {
   return command
     .requiredOption('--reason <text>', 'why, for the history and the event', text)
-    .option('--erase', 'also remove the payload, for good');
+    .option('--erase', 'also remove the payload and the steps, for good');
 }

@@ -13,7 +13,7 @@ export function addTransfers(program: Command): void {
     load: async () => (await transfer()).send,
   })
     .option('--bodies', 'each line is a body, and not {"body": …, "id": …}')
-    .option('--new-ids', 'send them as new messages, even if they have been played');
+    .option('--new-ids', 'send them as new messages with no steps, even if they have been played');
 
   addVerb(program, 'export <app>', {
     does: 'write messages as JSON Lines, by default the dead ones',

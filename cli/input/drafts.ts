@@ -36,6 +36,17 @@ const attributeMap = v.pipe(
   v.transform((map) => Object.fromEntries(map)),
 );
 
+const step = v.strictObject(
+  {
+    name: v.string('must be a string'),
+    done: v.optional(v.boolean('must be true or false')),
+    result: v.optional(v.string('must be a string that holds JSON')),
+  },
+  'does not fit: a step has a name, and may have done and result',
+);
+
+const destination = v.object({ type: v.string(), to: v.optional(v.string()) }, 'must be as export wrote it');
+
 /** The fields that `export` adds to describe a message. */
 const DESCRIPTIONS = ['status', 'component', 'sender', 'sentAt', 'kind', 'error'];
 const HINT =
@@ -49,6 +60,9 @@ const message = v.strictObject(
     attributes: v.nullish(attributeMap),
     digest: name,
     revision: name,
+    steps: v.nullish(v.array(step, 'must be a list')),
+    dueAt: v.nullish(v.pipe(v.custom<LosslessNumber>(isLosslessNumber, 'must be a number'), v.transform(Number))),
+    destination: v.nullish(destination),
     ...Object.fromEntries(DESCRIPTIONS.map((field) => [field, v.optional(v.unknown())])),
   },
   ({ expected }) =>
@@ -80,7 +94,7 @@ function draftOf(value: unknown, label: string): Draft {
       `${label}${field ? `: ${JSON.stringify(field)}` : ''} ${issues[0].message}. Nothing was sent.`,
     );
   }
-  const { id, conversation, attributes, digest, revision } = output;
+  const { id, conversation, attributes, digest, revision, steps, dueAt, destination } = output;
   return {
     body: bodyOf(output.body),
     id: id ?? undefined,
@@ -88,5 +102,8 @@ function draftOf(value: unknown, label: string): Draft {
     attributes: attributes ?? undefined,
     digest: digest ?? undefined,
     revision: revision ?? undefined,
+    steps: steps ?? undefined,
+    dueAt: dueAt ?? undefined,
+    destination: destination ?? undefined,
   };
 }

@@ -79,13 +79,14 @@ export async function answerWithReport(
   words: { readonly done: string; readonly skipped: string; readonly again?: string | undefined },
 ): Promise<Exit> {
   const { failed, problems, changed, leftOut, stopped, copiesLeft, queueOff, dryRun } = report;
-  const { already = [], finishing, finishingFault = '', taken = [], outcomes } = report;
+  const { already = [], finishing, finishingFault = '', taken = [], outcomes, withSteps = 0, steps = [] } = report;
   const skipped = report.skipped - changed.length;
   const ids = taken.slice(0, PROBLEMS_SHOWN).map(({ id }) => line(id));
   const more = report.done > ids.length ? ` and ${number(report.done - ids.length)} more` : '';
   await session.answer(report, () => [
     dryRun ? `Dry run, so nothing was changed. It would have said: ${words.done}` : words.done,
     ...(outcomes ? describeOutcomes(outcomes) : ids.length > 0 ? [`  ${ids.join(', ')}${more}`] : []),
+    ...listed(`Steps of tx.once, in ${counted(withSteps)}:`, withSteps, steps),
     ...(finishing > 0
       ? [line(`For ${number(finishing)} of them, the command is still finishing. ${finishingFault}`)]
       : []),

@@ -65,7 +65,7 @@ export function discard(session: Session, app: string, ids: string[], options: D
     verb: erase ? ['erase', 'Erased'] : ['discard', 'Discarded'],
     takesFinished: erase,
     warning: erase
-      ? 'Their bodies and errors will be gone for good, and their conversations will go on without them.'
+      ? 'Their bodies, steps and errors will be gone for good, and their conversations will go on without them.'
       : 'Their conversations will go on without them. They can be replayed for the retention period.',
     run: (operator, selection, bulk) => operator.discard(selection, { ...bulk, reason, erase }),
   });

@@ -19,6 +19,7 @@ interface Options {
   readonly file?: string;
   readonly attribute?: string[];
   readonly removeAttribute?: string[];
+  readonly forget?: string[];
   readonly force?: boolean;
   readonly replay?: boolean;
 }
@@ -31,10 +32,10 @@ export async function edit(session: Session, app: string, id: string, options: O
     throw new OrderRefusedError(`It is already ${status}.`);
   }
   const attributes = changedAttributes(message, options);
-  const { replay } = options;
+  const { replay, forget } = options;
   async function apply(text?: string): Promise<CommandResult> {
     const edited = text === undefined ? undefined : asBody(text, body ?? '', options);
-    const result = await operator.command({ verb: 'edit', id, body: edited, attributes, revision, replay });
+    const result = await operator.command({ verb: 'edit', id, body: edited, attributes, forget, revision, replay });
     // Thrown here, so that what was typed in the editor is kept.
     if (result.result === 'not-done') throw new OrderRefusedError(result.message);
     return result;
@@ -42,7 +43,7 @@ export async function edit(session: Session, app: string, id: string, options: O
 
   let result: CommandResult;
   if (options.file !== undefined) result = await apply(await withFile(options.file, readText));
-  else result = attributes ? await apply() : await inEditor(body, apply);
+  else result = attributes || forget ? await apply() : await inEditor(body, apply);
   // Leaving the editor without saving is how people back out, so an unchanged message is not replayed.
   return answerWithResult(session, result, (edited) => ({ id, edited, replayed: edited && replay === true }));
 }

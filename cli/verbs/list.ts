@@ -2,7 +2,7 @@ import { type Operator, type PageOptions, UnknownMessageError } from '../../shar
 import type { Exit } from '../exit.ts';
 import type { FilterOptions } from '../grammar/options.ts';
 import { filterOf } from '../input/selection.ts';
-import { ago, counted, errorText, groupTable, table } from '../output/format.ts';
+import { ago, counted, errorText, groupTable, table, timestamp } from '../output/format.ts';
 import { showSearch } from '../output/progress.ts';
 import { line } from '../output/terminal.ts';
 import type { Session } from '../session.ts';
@@ -33,11 +33,12 @@ export async function list(
 
   const page = await operator.list(filter, { ...options, onSearch: showSearch });
   const rows = page.entries.map(
-    ({ id, queue, status, attempts, sentAt, component, conversation, error, discarded }) => [
+    ({ id, queue, status, attempts, sentAt, dueAt, component, conversation, error, discarded }) => [
       id,
       queue ?? status,
       attempts,
       ago(sentAt),
+      status === 'scheduled' && dueAt !== undefined ? timestamp(dueAt) : undefined,
       component,
       conversation,
       discarded && ago(discarded.at),
@@ -49,7 +50,10 @@ export async function list(
   const exact = await unlistedWithId(operator, filter.search, page.entries);
   await session.answer(page, () => [
     ...(rows.length > 0
-      ? table(['ID', 'WHERE', 'ATTEMPTS', 'SENT', 'COMPONENT', 'CONVERSATION', 'DISCARDED', 'BY', 'WHY', 'ERROR'], rows)
+      ? table(
+          ['ID', 'WHERE', 'ATTEMPTS', 'SENT', 'DUE', 'COMPONENT', 'CONVERSATION', 'DISCARDED', 'BY', 'WHY', 'ERROR'],
+          rows,
+        )
       : [NONE]),
     ...(exact ? ['', line(`A ${exact.status} message has exactly that id: sqs-antidote show ${app} ${exact.id}`)] : []),
     ...morePages(page),

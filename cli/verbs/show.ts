@@ -1,5 +1,5 @@
 import { type Attribute, describeOneError, type Payload, type Reason } from '../../shared/operator/browser.ts';
-import { hexDump, type MessageDetail, readableBody } from '../../shared/operator/index.ts';
+import { hexDump, type MessageDetail, type OnceStep, readableBody } from '../../shared/operator/index.ts';
 import type { Exit } from '../exit.ts';
 import { counted, describeEntry, facts, indented, table, timestamp } from '../output/format.ts';
 import { line } from '../output/terminal.ts';
@@ -12,7 +12,7 @@ export async function show(session: Session, app: string, id: string): Promise<E
 }
 
 export function describeMessage(app: string, message: MessageDetail): string[] {
-  const { status, kind, sentAt, dueAt, body, attributes = {}, original, history } = message;
+  const { status, kind, sentAt, dueAt, body, attributes = {}, original, history, steps = [], destination } = message;
   return [
     ...facts({
       Id: message.id,
@@ -21,12 +21,15 @@ export function describeMessage(app: string, message: MessageDetail): string[] {
       Component: message.component,
       Conversation: message.conversation,
       Sender: message.sender,
+      'Sent by message': destination?.senderId,
+      'Goes to': destination && `${destination.type} ${destination.to ?? app}`,
       Sent: sentAt === undefined ? undefined : timestamp(sentAt),
       Attempts: message.attempts?.toString(),
-      'Next attempt': dueAt === undefined ? undefined : timestamp(dueAt),
+      [status === 'scheduled' ? 'Due' : 'Next attempt']: dueAt === undefined ? undefined : timestamp(dueAt),
     }),
     ...section('Last error', chain(message.error)),
     ...section('Error in the exception class or hook', chain(message.hookError)),
+    ...section('Steps', steps.map(describeStep)),
     ...section(
       'History',
       history.length > 0
@@ -40,6 +43,9 @@ export function describeMessage(app: string, message: MessageDetail): string[] {
     ...(original ? describePayload(original, ' as first sent') : []),
   ];
 }
+
+const describeStep = ({ name, done, result = 'no result' }: OnceStep) =>
+  line(`${name}: ${done ? `done, with ${result}` : 'started and not finished, so it may have had its effect'}`);
 
 const section = (title: string, lines: readonly string[]) =>
   lines.length > 0 ? ['', title, ...lines.flatMap(indented)] : [];

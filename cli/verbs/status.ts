@@ -36,6 +36,7 @@ function describe(status: Status): string[] {
       Mappings: describeMappings(status),
       'Oldest wait': oldestWaitMs === undefined ? 'none' : duration(oldestWaitMs),
       Dead: dead > 0 ? `${number(dead)}. See why: sqs-antidote list ${application} --group` : 'none',
+      Scheduled: status.scheduled > 0 ? `${status.moreScheduled ? 'over ' : ''}${number(status.scheduled)}` : undefined,
       Conversations: fifo ? `${number(held)} held, with ${number(parked)} parked` : undefined,
     }),
     ...status.circuits.flatMap((circuit) => ['', ...describeCircuit(circuit)]),

@@ -25,7 +25,8 @@ export async function send(
   );
   const { sent, replayed, edited, editedInPlace } = report;
   const changes = edited > 0 ? `, ${number(edited)} of them with your changes` : '';
-  const inPlace = editedInPlace > 0 ? ` Edited ${number(editedInPlace)} that had been waiting, paused or parked.` : '';
+  const inPlace =
+    editedInPlace > 0 ? ` Edited ${number(editedInPlace)} that had been waiting, paused, parked or scheduled.` : '';
   return answerWithReport(session, report, {
     done: `Sent ${counted(sent)}${replayed > 0 ? `, and replayed ${number(replayed)} that had been dead or discarded${changes}` : ''}.${inPlace}`,
     skipped: `that ${app} has already finished or is still playing. --new-ids would play them a second time.`,

@@ -8,6 +8,7 @@ import { keys } from '../core/table/keys.ts';
 import type { Engine } from '../engine/engine.ts';
 import { UnitOfWork } from '../engine/unit-of-work.ts';
 import { UnknownMessageError } from './commands.ts';
+import { destinationOf } from './messages.ts';
 import { checkCount } from './pace.ts';
 import type { Draft } from './rules/resend.ts';
 import type { SearchOptions } from './search.ts';
@@ -71,6 +72,9 @@ async function exported(engine: Engine, id: string, covers: Picker['covers']): P
     ...payload,
     digest: message.payload.digest,
     revision: revisionOf(message),
+    steps: message.steps,
+    dueAt: status === 'scheduled' ? message.dueAt : undefined,
+    destination: destinationOf(message),
     ...about,
     error: error && headline(error),
   };

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { editByCommand, move } from '../core/lifecycle/commands.ts';
+import { editByCommand, forgetByCommand, move } from '../core/lifecycle/commands.ts';
 import { attributesFrom, isMessageId, type Payload } from '../core/message/message.ts';
 import type { DeathKind } from '../core/model/events.ts';
-import type { HistoryEntry, MessageItem, PayloadRef } from '../core/model/items.ts';
+import type { HistoryEntry, MessageItem, MessageRecord, OnceStep, PayloadRef } from '../core/model/items.ts';
 import type { Reason } from '../core/model/reason.ts';
 import { queueName } from '../core/model/settings.ts';
 import { keys } from '../core/table/keys.ts';
@@ -17,6 +17,22 @@ import { tidyDeadQueue } from './mover.ts';
 import { already, type CommandResult, done, hasChanged } from './result.ts';
 import { queueOf } from './rules/filter.ts';
 import { checkUnchanged, revisionOf } from './seen.ts';
+import { describeSteps } from './steps.ts';
+
+/** Where a message goes that a handler sent or published, and that has not left yet. */
+export interface MessageDestination {
+  readonly type: 'queue' | 'bus' | 'topic';
+  /** The queue's URL, the bus or the topic. It is missing for the application's own queue. */
+  readonly to?: string | undefined;
+  /** The message whose handler sent it. It is stored only in an application that has an exception class. */
+  readonly senderId?: string | undefined;
+}
+
+export function destinationOf({ destination }: MessageRecord): MessageDestination | undefined {
+  if (!destination) return undefined;
+  const { service, queueUrl, senderId } = destination;
+  return { type: service === 'events' ? 'bus' : service === 'sns' ? 'topic' : 'queue', to: queueUrl, senderId };
+}
 
 /** All that is known of one message. A committed or erased one has only its status and history. */
 export interface MessageDetail extends Partial<Payload> {
@@ -28,13 +44,17 @@ export interface MessageDetail extends Partial<Payload> {
   readonly queue?: string | undefined;
   readonly component?: string | undefined;
   readonly attempts?: number;
-  /** When its next attempt is due. Times are milliseconds since 1970. */
+  /** When its next attempt is due, or its delay ends. Times are milliseconds since 1970. */
   readonly dueAt?: number | undefined;
   readonly sender?: string;
   readonly sentAt?: number;
   readonly kind?: DeathKind | undefined;
   readonly error?: Reason | undefined;
   readonly hookError?: Reason | undefined;
+  /** Its calls of `tx.once`, in the order in which they started. */
+  readonly steps?: readonly OnceStep[] | undefined;
+  /** Set if playing it sends it there. The body of a publication is its entry, as JSON. */
+  readonly destination?: MessageDestination | undefined;
   /** What arrived, if it has been edited since. */
   readonly original?: Payload | undefined;
   /** Pass it to a command or an edit, which then applies only if the message has not changed since this read. */
@@ -58,7 +78,8 @@ export async function showMessage(engine: Engine, id: string): Promise<MessageDe
     loadError(unit, message),
   ]);
   if (!payload || (message.original && !original)) return showMessage(engine, id);
-  const queue = queueOf(summaryOf(message));
+  const summary = summaryOf(message);
+  const queue = queueOf(summary);
   return {
     id,
     status,
@@ -66,12 +87,14 @@ export async function showMessage(engine: Engine, id: string): Promise<MessageDe
     queue: queue === undefined ? undefined : queueName(engine.ports.settings.application, queue),
     component: message.component,
     attempts: message.attempts,
-    dueAt: status === 'waiting' ? message.dueAt : undefined,
+    dueAt: summary.dueAt,
     sender: message.origin.sender,
     sentAt: message.origin.sentAt,
     kind: message.deathKind,
     error,
     hookError: message.hookError,
+    steps: message.steps,
+    destination: destinationOf(message),
     ...payload,
     original,
     revision,
@@ -82,6 +105,8 @@ export async function showMessage(engine: Engine, id: string): Promise<MessageDe
 export interface MessageEdit extends Edit {
   /** From `show`. With it, the edit is refused if the message has changed since. */
   readonly revision?: string | undefined;
+  /** The names of `tx.once` steps to clear, so that the next attempt runs them again. */
+  readonly forget?: readonly string[] | undefined;
   /** Also replays it. Both happen in one write, so no other command can come between them. */
   readonly replay?: boolean | undefined;
 }
@@ -89,20 +114,29 @@ export interface MessageEdit extends Edit {
 export async function editMessage(engine: Engine, id: string, change: MessageEdit, by: string): Promise<CommandResult> {
   const { body = '', attributes = {}, revision } = await showMessage(engine, id);
   const payload = { body: change.body ?? body, attributes: attributesFrom(change.attributes ?? attributes) };
+  const { forget = [] } = change;
+  const differs = !isSamePayload(payload, { body, attributes });
   const rule: Rule = (current, context) => {
     // The fields that the edit does not set come from our read above, so that read must still be current.
     checkUnchanged(current.message, revision);
-    const edited = editByCommand(current, payload, by, context);
-    if (isSamePayload(payload, { body, attributes })) return undefined;
+    const forgotten = forget.length > 0 ? forgetByCommand(current, forget, by, context) : current;
+    const edited = differs || forget.length === 0 ? editByCommand(forgotten, payload, by, context) : forgotten;
+    if (!differs && forget.length === 0) return undefined;
     return change.replay ? move(edited, 'input', by, context) : edited;
   };
   const waits = change.replay && !(await readSwitch(engine)).on;
   const { item, ...result } = await applyCommand(engine, id, rule, { seen: change.revision });
   if (!hasChanged(result)) return already('Nothing differs, so nothing was done.');
   if (result.result === 'finishing') return result;
-  if (!change.replay) return done(`Edited. It is still ${item?.status}. The original is kept.`);
-  await tidyDeadQueue(engine, {});
-  return done(`Edited and replayed. The original is kept.${waits ? ' It plays once the queue is turned on.' : ''}`);
+  if (change.replay) await tidyDeadQueue(engine, {});
+  const sentences = [
+    change.replay ? 'Edited and replayed.' : `Edited. It is still ${item?.status}.`,
+    differs && 'The original is kept.',
+    forget.length > 0 && `Forgotten, so run again: ${forget.map((name) => JSON.stringify(name)).join(', ')}.`,
+    describeSteps(item),
+    waits && 'It plays once the queue is turned on.',
+  ];
+  return done(sentences.filter(Boolean).join(' '));
 }
 
 /** Compares them as JSON, so that a field which is undefined equals one that is missing. */

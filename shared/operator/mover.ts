@@ -13,8 +13,9 @@ import { pause } from './pace.ts';
 import { hasChanged } from './result.ts';
 import { ChangedError, revisionOf, type Seen } from './seen.ts';
 import { isOne, named, type Picked, pickerFor, type Selection } from './selection.ts';
+import { StepNotes, type StepsReport } from './steps.ts';
 
-export interface CommandReport extends Report {
+export interface CommandReport extends Report, Partial<StepsReport> {
   /** Copies in the SQS dead queue whose message is no longer dead. The supervisor removes what is left. */
   readonly copiesLeft: number;
   /** Whether the queue was off, so that what was replayed, or released by a discard, does not play yet. */
@@ -36,7 +37,7 @@ export interface MoveOptions extends BulkOptions {
 export interface DiscardOptions extends BulkOptions {
   /** Kept in the history and announced, up to 1,000 characters. */
   readonly reason: string;
-  /** Also removes the payload and the text of every error, for good. */
+  /** Also removes the payload, the steps and the text of every error, for good. */
   readonly erase?: boolean | undefined;
 }
 
@@ -97,9 +98,11 @@ async function applyToAll(
   const { dryRun, limit } = options;
   const bulk = new Bulk(engine.ports.clock, options);
   let leftOut = 0;
+  const steps = new StepNotes();
   async function apply({ id, seen }: Target, covers?: CommandOptions['covers']) {
     const applied = await applyCommand(engine, id, rule, { seen, covers, onReceipt, dryRun });
     if (applied.item && hasChanged(applied) && !dryRun) onChanged?.(applied.item);
+    if (hasChanged(applied)) steps.add(applied.item);
     return applied;
   }
   if (isOne(selection)) {
@@ -121,7 +124,11 @@ async function applyToAll(
     const tasks = backwards && limit ? firstReversed(wanted(), limit) : wanted(backwards);
     await bulk.run<Target>(tasks, (target) => apply(target, covers));
   }
-  return { ...bulk.report, ...(replays && { leftOut }), copiesLeft: await tidyDeadQueue(engine, options) };
+  return {
+    ...bulk.report,
+    ...(replays && { leftOut, ...steps.report }),
+    copiesLeft: await tidyDeadQueue(engine, options),
+  };
 }
 
 type Target = Pick<Picked, 'id' | 'conversation' | 'seen'>;

@@ -61,7 +61,7 @@ export interface Operator {
 
   /**
    * Moves messages to the input queue with a fresh budget of attempts, the first sent first. Like `move`, it takes
-   * the kinds `id-conflict` and `out-of-order` only by id or by `kind`.
+   * the kinds `id-conflict` and `out-of-order` only by id or by `kind`. A scheduled message is sent now.
    */
   replay(selection: Selection, options?: MoveOptions): Promise<CommandReport>;
   /** Moves messages to a queue of the ladder. Their next attempt is now, and they climb on from there. */
@@ -74,7 +74,7 @@ export interface Operator {
   discard(selection: Selection, options: DiscardOptions): Promise<CommandReport>;
   /** Discards every message on one queue, by default the dead queue. Messages that no player has received yet stay. */
   purge(options: DiscardOptions & { readonly queue?: RungOrDead | undefined }): Promise<CommandReport>;
-  /** Replaces the body, the attributes or both, and keeps the original. Resolves to false when nothing differs. */
+  /** Changes the body or attributes and keeps the original, or forgets steps. Resolves to false when nothing differs. */
   edit(id: string, change: MessageEdit): Promise<boolean>;
 
   /**

@@ -1,20 +1,22 @@
 import { createHash } from 'node:crypto';
 import { pMapIterable, pMapSkip } from 'p-map';
 import { editByCommand, move } from '../core/lifecycle/commands.ts';
+import { arrivalOf } from '../core/message/arrival.ts';
 import { digestOf, type Payload } from '../core/message/message.ts';
 import { InvalidInputError, OrderRefusedError } from '../core/model/errors.ts';
 import type { MessageItem } from '../core/model/items.ts';
 import { keys } from '../core/table/keys.ts';
+import { flush } from '../engine/effects.ts';
 import type { Engine } from '../engine/engine.ts';
 import { InfrastructureError } from '../engine/faults.ts';
 import { readSwitch } from '../engine/switch.ts';
 import { UnitOfWork } from '../engine/unit-of-work.ts';
 import { Bulk, type BulkOptions, type Task } from './bulk.ts';
-import { applyCommand, type Rule } from './commands.ts';
+import { type Applied, applyCommand, type Rule } from './commands.ts';
 import { READ_AHEAD } from './export.ts';
 import { isSamePayload } from './messages.ts';
 import { type CommandReport, tidyDeadQueue } from './mover.ts';
-import type { CommandResult } from './result.ts';
+import { afterStoring, done, hasChanged, storing } from './result.ts';
 import { isReplayedOnlyIfAsked } from './rules/filter.ts';
 import {
   checkDraft,
@@ -26,10 +28,13 @@ import {
   matchesReceipt,
   payloadOf,
   type ReceivedDraft,
+  refuseIfPublication,
   underId,
   whyNoRoomForId,
 } from './rules/resend.ts';
+import { checkRestorable, needsRecord, restore } from './rules/restore.ts';
 import { ChangedError, checkUnchanged, entriesSince, revisionOf } from './seen.ts';
+import { StepNotes } from './steps.ts';
 
 /** `label` says where a draft came from, such as "Line 7", for the error that names it. */
 type Labelled = ReceivedDraft & { readonly label?: string | undefined };
@@ -40,7 +45,7 @@ type Labelled = ReceivedDraft & { readonly label?: string | undefined };
 export type Drafts = readonly Labelled[] | (() => AsyncIterable<Labelled> | Iterable<Labelled>);
 
 export interface SendOptions extends BulkOptions {
-  /** Sends each as a new message, even if it has been played before. */
+  /** Sends each as a new message, with no steps, even if it has been played before. */
   readonly newIds?: boolean | undefined;
   /** Called with their number once all have been checked, before any is sent. */
   readonly onChecked?: ((count: number) => void) | undefined;
@@ -67,7 +72,7 @@ export async function sendDrafts(
   const { newIds } = options;
   const read = typeof drafts === 'function' ? drafts : () => drafts;
   const bulk = new Bulk(clock, options);
-  const { count, digest } = await checkAll(read(), settings.fifo, newIds);
+  const { count, digest, storedConversations } = await checkAll(read(), settings.fifo, clock.now(), newIds);
   options.onChecked?.(count);
   const { on } = await readSwitch(engine);
 
@@ -77,11 +82,12 @@ export async function sendDrafts(
     let index = 0;
     for await (const written of read()) {
       if (index++ === options.limit) return;
-      const draft = identified(written, settings.fifo);
+      const draft = { ...identified(written, settings.fifo), ...(newIds && { steps: undefined }) };
       const given = newIds ? undefined : givenIdOf(draft);
       yield {
         id: given ?? `${prefix}-${index}`,
         isIdOurs: given === undefined,
+        isStored: needsRecord(draft) || storedConversations.has(draft.conversation ?? ''),
         index,
         conversation: draft.conversation,
         draft,
@@ -89,10 +95,12 @@ export async function sendDrafts(
     }
   }
   const counts = { sent: 0, replayed: 0, edited: 0, editedInPlace: 0, leftOut: 0 };
+  const steps = new StepNotes();
   async function work(task: SendTask) {
     const { outcome, applied } = await sendOne(engine, task, by, options);
     if (outcome === 'edited') counts.replayed++;
     if (outcome) counts[outcome]++;
+    if (applied && hasChanged(applied)) steps.add(applied.item);
     return applied ?? outcome === 'sent';
   }
 
@@ -113,6 +121,7 @@ export async function sendDrafts(
   return {
     ...report,
     ...counts,
+    ...steps.report,
     skipped: report.skipped - counts.leftOut,
     queueOff: !on,
     copiesLeft: counts.replayed > 0 ? await tidyDeadQueue(engine, options) : 0,
@@ -124,6 +133,8 @@ interface SendTask extends Task {
   readonly index: number;
   /** The id was derived from the whole input, so a stored message with that id is this same message. */
   readonly isIdOurs: boolean;
+  /** If it is new, it goes straight into the table and not through SQS. */
+  readonly isStored: boolean;
 }
 
 /** An error is returned as a value and thrown when the loop reaches it, so that it is never an unhandled rejection. */
@@ -136,15 +147,24 @@ async function ifParked(engine: Engine, task: SendTask) {
   );
 }
 
-async function checkAll(drafts: AsyncIterable<Labelled> | Iterable<Labelled>, fifo: boolean, newIds = false) {
+async function checkAll(
+  drafts: AsyncIterable<Labelled> | Iterable<Labelled>,
+  fifo: boolean,
+  now: number,
+  newIds = false,
+) {
   const hash = createHash('sha256');
   const digestsById = new Map<string, string>();
+  // A message that is stored would overtake earlier ones that are sent, so its whole conversation is stored.
+  const storedConversations = new Set<string>();
   let count = 0;
   for await (const written of drafts) {
     count++;
     try {
       const draft = identified(written, fifo);
       checkDraft(draft, fifo);
+      checkRestorable(draft, now);
+      if (needsRecord(draft) && draft.conversation !== undefined) storedConversations.add(draft.conversation);
       if (!newIds) checkUnique(draft, digestsById);
       if (!newIds) checkRoomForOurId(draft, count);
       hash.update(JSON.stringify([draft.id, draft.conversation, payloadOf(draft)]));
@@ -153,7 +173,7 @@ async function checkAll(drafts: AsyncIterable<Labelled> | Iterable<Labelled>, fi
       throw new InvalidInputError(`${written.label ?? `Message ${count}`}: ${error.message} Nothing was sent.`);
     }
   }
-  return { count, digest: hash.digest('hex').slice(0, DIGEST_LENGTH) };
+  return { count, storedConversations, digest: hash.digest('hex').slice(0, DIGEST_LENGTH) };
 }
 
 const DIGEST_LENGTH = 20;
@@ -183,13 +203,18 @@ async function sendOne(
   task: SendTask,
   by: string,
   options: SendOptions,
-): Promise<{ outcome?: 'sent' | 'replayed' | 'edited' | 'editedInPlace' | 'leftOut'; applied?: CommandResult }> {
+): Promise<{ outcome?: 'sent' | 'replayed' | 'edited' | 'editedInPlace' | 'leftOut'; applied?: Applied }> {
   const { id, draft, isIdOurs } = task;
   const { dryRun, newIds } = options;
   const unit = new UnitOfWork(engine);
   await unit.load([keys.message(id)]);
   const known = unit.message(id);
   if (!known) {
+    refuseIfPublication(draft);
+    if (task.isStored) {
+      const applied = await storeNew(engine, task, by, options);
+      return applied ? { outcome: 'sent', applied } : sendOne(engine, task, by, options);
+    }
     const problem = !newIds && whyNoRoomForId(draft, id);
     if (problem) throw new OrderRefusedError(problem);
     if (!dryRun) await sendNew(engine, underId(draft, id, newIds), draft.conversation ?? digestOf(id));
@@ -235,6 +260,32 @@ async function sendOne(
 /** An export's digest is of the body alone, so it does not show an edit of the attributes. */
 const wasEditedSince = (message: MessageItem, revision: string | undefined) =>
   revision !== undefined && entriesSince(message, revision).some(({ type }) => type === 'edited');
+
+/** Resolves to nothing if a message with its id has been stored meanwhile. */
+async function storeNew(
+  engine: Engine,
+  { id, draft }: SendTask,
+  by: string,
+  { dryRun, newIds }: SendOptions,
+): Promise<Applied | undefined> {
+  const { settings, clock, chance } = engine.ports;
+  const conversation = settings.fifo ? (draft.conversation ?? digestOf(id)) : undefined;
+  // `by` is only a label, so it must not pass for a principal that a handler trusts.
+  const origin = { sqsMessageId: chance.token(), sender: `operator:${by}`, sentAt: clock.now() };
+  const arrival = { ...arrivalOf({ payload: underId(draft, id, newIds), origin, conversation }), id };
+  const unit = new UnitOfWork(engine);
+  const state = await unit.loadState(arrival);
+  if (dryRun) return { ...done(''), item: restore(arrival, draft, state.conversation, engine.ruleContext()).message };
+
+  const { status } = await storing(
+    unit.change(arrival, (now, context) =>
+      now.message ? undefined : restore(arrival, draft, now.conversation, context),
+    ),
+  );
+  if (status !== 'committed') return undefined;
+  const item = unit.message(id);
+  return { ...(await afterStoring(() => flush(unit, unit.keysOf(arrival)).then(() => done('')))), item };
+}
 
 async function sendNew(engine: Engine, payload: Payload, group: string): Promise<void> {
   const { settings, chance } = engine.ports;

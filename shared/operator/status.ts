@@ -3,7 +3,7 @@ import { LIMITS } from '../core/model/limits.ts';
 import { queueName, type RungOrDead, type Settings } from '../core/model/settings.ts';
 import { addressOf, keys } from '../core/table/keys.ts';
 import type { Engine } from '../engine/engine.ts';
-import { oldestWaitingSince } from '../engine/status-index.ts';
+import { oldestWaitingSince, walkStatusIndex } from '../engine/status-index.ts';
 import { readSwitch } from '../engine/switch.ts';
 import type { MappingState, QueueSettings } from '../ports.ts';
 import { type CircuitStatus, circuitsOf } from './circuit-status.ts';
@@ -53,6 +53,10 @@ export interface Status extends Counts, Pick<Settings, 'application' | 'fifo' | 
   readonly ladder: readonly QueueStatus[];
   /** How long the oldest message has been on the ladder, since it first failed or an operator last moved it. */
   readonly oldestWaitMs: number | undefined;
+  /** Messages that were sent with a delay and wait for their time. They are no failure. Counted up to 1,000. */
+  readonly scheduled: number;
+  /** There are more than `scheduled`. */
+  readonly moreScheduled: boolean;
   /** Those that are open, are resuming, or have paused messages. An open one is also a warning. */
   readonly circuits: readonly CircuitStatus[];
   readonly warnings: readonly Warning[];
@@ -60,7 +64,19 @@ export interface Status extends Counts, Pick<Settings, 'application' | 'fifo' | 
   readonly healthy: boolean;
 }
 
-/** Makes the same number of calls to AWS however many messages there are. */
+const MAX_SCHEDULED_COUNTED = 1000;
+
+/** They are in no running total, which would add a write to the setting and the firing of every timer. */
+async function countScheduled({ ports }: Engine): Promise<Pick<Status, 'scheduled' | 'moreScheduled'>> {
+  let scheduled = 0;
+  for await (const run of walkStatusIndex(ports, ['scheduled'], { expected: MAX_SCHEDULED_COUNTED + 1 })) {
+    scheduled += run.length;
+    if (scheduled > MAX_SCHEDULED_COUNTED) return { scheduled: MAX_SCHEDULED_COUNTED, moreScheduled: true };
+  }
+  return { scheduled, moreScheduled: false };
+}
+
+/** Its calls to AWS are bounded, however many messages there are. */
 export async function statusOf(
   engine: Engine,
   inputQueue: Promise<QueueSettings> | undefined,
@@ -75,7 +91,7 @@ export async function statusOf(
     return { queue, name: queueName(application, queue), delayMs, attempts, depth, inFlight };
   };
   const queueSwitch = readSwitch(engine);
-  const [counts, since, mappings, input, rungs, master, items] = await Promise.all([
+  const [counts, since, mappings, input, rungs, master, items, scheduled] = await Promise.all([
     ports.store.counts(),
     oldestWaitingSince(ports),
     readMappings ? queueSwitch.then(({ changed }) => readMappings(changed?.at ?? 0, options)) : ports.mappings.list(),
@@ -86,6 +102,7 @@ export async function statusOf(
     ]),
     queueSwitch,
     engine.read([keys.player()]),
+    countScheduled(engine),
   ]);
 
   const { on, changed } = master;
@@ -112,6 +129,7 @@ export async function statusOf(
     mappings,
     ladder: [...rungs, { queue: 'dead', name, delayMs: 0, attempts: 0, depth: counts.dead, inFlight: 0 }],
     ...counts,
+    ...scheduled,
     circuits,
     oldestWaitMs: since === undefined ? undefined : Math.max(at - since, 0),
     warnings,

@@ -1,5 +1,6 @@
 import { isAbandoned, isEnded, isHead, joinBacklog } from '../conversation/backlog.ts';
 import { wakeBacklog } from '../conversation/release.ts';
+import { whyUnpublishable } from '../message/edited-publication.ts';
 import { type Payload, whyUnsendable } from '../message/message.ts';
 import type { Decision } from '../model/decision.ts';
 import { announce, type ItemChanges, type RecordChange, type RuleContext } from '../model/decision.ts';
@@ -8,7 +9,7 @@ import type { Outcome, Receipt } from '../model/items.ts';
 import { queueName, type Rung } from '../model/settings.ts';
 import { discard, toReceipt } from '../retry/endings.ts';
 import { hasRung } from '../retry/ladder.ts';
-import { edit } from './edits.ts';
+import { edit, forgetSteps } from './edits.ts';
 import { appendHistory } from './history.ts';
 import { about, isFinished, rungOrDeadOf } from './record.ts';
 import { schedule } from './tickets.ts';
@@ -19,6 +20,7 @@ export function move(current: RecordChange, to: Rung, by: string, context: RuleC
   const { message, conversation } = current;
   const name = queueName(settings.application, to);
   refuseIfDone(current);
+  refuseDuringStep(current, now);
   if (!hasRung(settings.ladder, to)) throw new OrderRefusedError(`${name} is not one of this ladder's queues.`);
   if (isEnded(conversation, now) || isAbandoned(message, conversation)) {
     throw new OrderRefusedError('Its conversation has ended. Reopen the conversation first.');
@@ -64,8 +66,27 @@ export function editByCommand(current: RecordChange, payload: Payload, by: strin
   refuseIfDone(current);
   const problem = whyUnsendable(payload);
   if (problem) throw new OrderRefusedError(`The edited message is not a valid SQS message: ${problem}.`);
-  const edited = edit(current, payload, by, context);
-  const { status } = current.message;
+  const { destination } = current.message;
+  const flaw = destination?.service && whyUnpublishable(payload, destination);
+  if (flaw) throw new OrderRefusedError(`The edit cannot be published. ${flaw}`);
+  refuseDuringStep(current, context.now);
+  return afterEdit(edit(current, payload, by, context), context);
+}
+
+/** Clears steps of `tx.once`, so that the next attempt runs them again. */
+export function forgetByCommand(
+  current: RecordChange,
+  names: readonly string[],
+  by: string,
+  context: RuleContext,
+): RecordChange {
+  refuseIfDone(current);
+  refuseDuringStep(current, context.now);
+  return afterEdit(forgetSteps(current, names, by, context), context);
+}
+
+function afterEdit(edited: RecordChange, context: RuleContext): RecordChange {
+  const { status } = edited.message;
   return status === 'waiting' || status === 'paused' ? schedule(edited, {}, context) : edited;
 }
 
@@ -111,6 +132,15 @@ export function eraseReceipt(
 
 function refuseIfDone({ message: { status } }: RecordChange): void {
   if (status === 'committed' || status === 'compensated') throw new OrderRefusedError(`It is already ${status}.`);
+}
+
+/** Taking the claim from an attempt inside `tx.once` would lose the step's result, and start it a second time. */
+function refuseDuringStep({ message: { claim, steps } }: RecordChange, now: number): void {
+  const running = claim && now < claim.until && steps?.find(({ done }) => !done);
+  if (!running) return;
+  throw new OrderRefusedError(
+    `Its step ${JSON.stringify(running.name)} may be running now. Try again when this attempt has ended.`,
+  );
 }
 
 /** A command that leaves a parked message parked does not depend on its conversation, which may be changing fast. */

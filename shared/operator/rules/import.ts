@@ -16,12 +16,24 @@ export function importDead(
   if (arrival.content.type === 'ticket' || arrival.content.type === 'pointer') {
     throw new OrderRefusedError(`It is only a ${arrival.content.type} that names a record, and has no body to import.`);
   }
-  if (isEnded(conversation, context.now)) {
+  refuseIfEnded(conversation, context);
+  const error = { name: 'Imported', message: `It was in ${source}, which does not record why.` };
+  return die(admitFromElsewhere(arrival, conversation, context), 'imported', { error }, context);
+}
+
+export function refuseIfEnded(conversation: ConversationItem | undefined, { now }: RuleContext): void {
+  if (isEnded(conversation, now))
     throw new OrderRefusedError('Its conversation has ended. Reopen the conversation first.');
-  }
+}
+
+/** Creates the record of a message that did not come through the input queue. */
+export function admitFromElsewhere(
+  arrival: Arrival,
+  conversation: ConversationItem | undefined,
+  context: RuleContext,
+): RecordChange {
   const admitted = admit(arrival, conversation, context);
   // Keep the conversation's `admitted`. The other queue's sequence numbers cannot be compared with the input queue's.
   const joined = admitted.conversation && { ...admitted.conversation, admitted: conversation?.admitted };
-  const error = { name: 'Imported', message: `It was in ${source}, which does not record why.` };
-  return die({ ...admitted, conversation: joined }, 'imported', { error }, context);
+  return { ...admitted, conversation: joined };
 }

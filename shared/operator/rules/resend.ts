@@ -12,7 +12,7 @@ import {
 import { conversationsNeedFifo } from '../../core/message/outgoing.ts';
 import { contentOf, headerOf, MARK, marked, withHeader } from '../../core/message/wire.ts';
 import { InvalidInputError, OrderRefusedError } from '../../core/model/errors.ts';
-import type { MessageItem, Receipt } from '../../core/model/items.ts';
+import type { MessageItem, OnceStep, Receipt } from '../../core/model/items.ts';
 
 /** A message as an operator writes it, or as `export` did. */
 export interface Draft {
@@ -24,6 +24,12 @@ export interface Draft {
   readonly digest?: string | undefined;
   /** From an export. With it, `send` skips a message that has died or that somebody has changed since. */
   readonly revision?: string | undefined;
+  /** From an export. An application that does not know the id takes them over, and does not run finished ones again. */
+  readonly steps?: readonly OnceStep[] | undefined;
+  /** From the export of a scheduled message. It does not play before then. */
+  readonly dueAt?: number | undefined;
+  /** From the export of a message that a handler sent or published. */
+  readonly destination?: { readonly type: string; readonly to?: string | undefined } | undefined;
 }
 
 /** A draft, with what SQS said about it if it was received from a queue. */
@@ -42,6 +48,14 @@ export function identified({ received, ...draft }: ReceivedDraft, fifo: boolean)
   const id = draft.id ?? headerOf(payload).copyOf ?? givenIdOf(draft) ?? received.messageId;
   // A standard queue's message can have a group too, which is no conversation.
   return { ...draft, id, conversation: draft.conversation ?? (fifo ? received.group : undefined) };
+}
+
+/** The body of an exported publication is an entry for a bus or a topic, which no handler could play. */
+export function refuseIfPublication({ destination }: Draft): void {
+  if (!destination || destination.type === 'queue') return;
+  throw new OrderRefusedError(
+    `It is a publication to ${destination.to}. Only the application that holds it can replay it, under its id.`,
+  );
 }
 
 /** Why a message cannot be sent under an id, if so. SQS would give it a new id each time, so it could commit twice. */

@@ -51,6 +51,40 @@ describe.skipIf(!hasChromium)('the page', () => {
     expect(app.statusOf('waits')).toBe('committed');
   });
 
+  it("lists a message's steps, forgets one, and says which a replay keeps", async () => {
+    let charges = 0;
+    async function onMessage(_, tx) {
+      await tx.once('reserve', () => '<b>shelf</b>');
+      await tx.once('charge', () => `ch_${++charges}`);
+      throw new Error('No such address');
+    }
+    const route = { app: 'App', message: 'a' };
+    const { app, page, region, press, confirm } = await open({ a: 'order' }, route, { player: { onMessage } });
+    await shows(region('Steps'), /reserve Done.*<b>shelf<\/b>.*charge Done.*ch_1/s);
+    await press('Edit');
+    await page.getByLabel('Forget the step charge').check();
+    await confirm('Save and replay');
+    await app.settle();
+    await shows(region('Steps'), 'ch_2');
+    await press('Replay');
+    await confirm('Replay 1 message');
+    await shows(region('Commands'), 'Kept, and not run again: "reserve", "charge".');
+  });
+
+  it('counts scheduled messages as no failure, and sends them now', async () => {
+    const { app, main, link, press, confirm } = await open({}, { app: 'App' });
+    await app.send('fine', { id: 'later', delay: 7200 });
+    await app.advance(2000);
+    await shows(main, /All is well.*1 scheduled message/s);
+    await link('1 scheduled message').click();
+    await shows(main, /later.*Scheduled\s*in \d/s);
+    await press('Send all now');
+    await confirm('Send 1 message');
+    await expect.poll(() => app.statusOf('later')).toBe('waiting');
+    await app.advance(2000);
+    expect(app.statusOf('later')).toBe('committed');
+  });
+
   it('offers no command to somebody who may only inspect', async () => {
     const { app, page, main, visit } = await open({ dead: 'bad' }, {});
     app.operator.mayCommand = async () => false;

@@ -12,6 +12,7 @@ import { type Answers, Dialog, Field, Tick } from './dialog.tsx';
 interface Target {
   application: string;
   selection: Selection;
+  scheduled?: boolean;
   onCommandSent?(): void;
 }
 
@@ -20,7 +21,11 @@ export function ReplayDialog(target: Target) {
   const rungs = status?.ladder.flatMap(({ queue, name }) => (queue === 'dead' ? [] : [{ queue, name }])) ?? [];
   const to = (answers: Answers) => rungs.find(({ name }) => name === answers('to'))?.queue ?? 'input';
   return (
-    <BulkDialog {...target} verb="Replay" give={(bulk, answers) => sendCommand('replay', { ...bulk, to: to(answers) })}>
+    <BulkDialog
+      {...target}
+      verb={target.scheduled ? 'Send' : 'Replay'}
+      give={(bulk, answers) => sendCommand('replay', { ...bulk, to: to(answers) })}
+    >
       <Field label="Start on" hint="The next attempt is now, and the rest of the ladder follows.">
         <select name="to">
           {rungs.map(({ name }) => (
@@ -45,20 +50,20 @@ export function DiscardDialog(target: Target) {
         <input name="reason" required pattern=".*\S.*" maxLength={1000} autocomplete="off" />
       </Field>
       <Tick ticked={erase} onTick={setErase}>
-        Also erase the body and the errors. This cannot be undone.
+        Also erase the body, the steps and the errors. This cannot be undone.
       </Tick>
     </BulkDialog>
   );
 }
 
 interface Props extends Target, Parent {
-  verb: 'Replay' | 'Discard';
+  verb: 'Replay' | 'Send' | 'Discard';
   give(bulk: Omit<InputOf<'replay'>, 'to'>, answers: Answers): Promise<unknown>;
 }
 
 /** The command uses the preview's selection, so it takes nothing that has changed since it was shown. */
 function BulkDialog({ application, selection, onCommandSent, verb, give, children }: Props) {
-  const query = useQuery('preview', { application, selection, toReplay: verb === 'Replay' }, 'once');
+  const query = useQuery('preview', { application, selection, toReplay: verb !== 'Discard' }, 'once');
   const [limit, setLimit] = useState<number>();
   const [rate, setRate] = useState<number>();
   const searched =

@@ -66,6 +66,7 @@ function EditForm({ application, message }: { application: string; message: Show
   const draft = kept.useValue();
   const { body = before.body, attributes = before.attributes } = draft ?? {};
   const [replay, setReplay] = useState(true);
+  const [forget, setForget] = useState<string[]>([]);
   const changed = { body: body !== before.body, attributes: attributes !== before.attributes };
   const dirty = changed.body || changed.attributes;
   const mistake = parses(attributes) ? whyNotBase64(JSON.parse(attributes)) : 'The attributes are not JSON';
@@ -82,6 +83,7 @@ function EditForm({ application, message }: { application: string; message: Show
       id,
       revision,
       replay,
+      forget,
       body: changed.body ? body : undefined,
       attributes: changed.attributes ? JSON.parse(attributes) : undefined,
     });
@@ -108,7 +110,7 @@ function EditForm({ application, message }: { application: string; message: Show
       wide
       title={`Edit ${id}`}
       confirm={replay ? 'Save and replay' : 'Save'}
-      disabled={!dirty || mistake !== undefined}
+      disabled={(!dirty && forget.length === 0) || mistake !== undefined}
       exits={dirty ? exits : undefined}
       onConfirm={save}
     >
@@ -132,7 +134,7 @@ function EditForm({ application, message }: { application: string; message: Show
         </div>
         <section class="field" aria-label="Changes">
           <span>Changes</span>
-          {!dirty && <p class="hint blank">Nothing has changed yet.</p>}
+          {!dirty && forget.length === 0 && <p class="hint blank">Nothing has changed yet.</p>}
           <Diff before={before.body} after={body} />
           <Diff before={before.attributes} after={attributes} />
         </section>
@@ -144,6 +146,18 @@ function EditForm({ application, message }: { application: string; message: Show
       )}
       {changed.body && before.body.includes('\r') && (
         <Notice tone="warn">The body has carriage returns, which a browser turns into line feeds.</Notice>
+      )}
+      {message.steps?.map(
+        ({ name, done }) =>
+          done && (
+            <Tick
+              key={name}
+              ticked={forget.includes(name)}
+              onTick={(on) => setForget(on ? [...forget, name] : forget.filter((one) => one !== name))}
+            >
+              Forget the step <b>{name}</b>, so that it runs again. Otherwise its result is kept.
+            </Tick>
+          ),
       )}
       <Tick ticked={replay} onTick={setReplay}>
         Replay it after saving. The original is kept either way.

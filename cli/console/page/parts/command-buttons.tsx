@@ -12,6 +12,8 @@ interface Props extends Parent {
   variant?: 'primary' | 'quiet' | undefined;
   /** Turns the keyboard shortcuts off, for a command that covers too many messages to start by a stray key. */
   noKeys?: boolean;
+  /** They all wait for their time, so a replay sends them now. */
+  scheduled?: boolean;
   onCommandSent?(): void;
 }
 
@@ -26,7 +28,7 @@ export function CommandButtons({ what = '', variant, noKeys, children, ...target
         shortcut={noKeys ? undefined : 'r'}
         onClick={() => openDialog(<ReplayDialog {...target} />)}
       >
-        Replay {what}
+        {target.scheduled ? `Send ${what} now` : `Replay ${what}`}
       </Button>
       {children}
       <Button

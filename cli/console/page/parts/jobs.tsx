@@ -68,12 +68,12 @@ function JobCard({ job, tone: afterwards, children }: Parent & { job: Job; tone:
   const { id, application, verb, total, state, progress, report, error } = job;
   const { done, skipped, failed } = progress;
   const over = state === 'over';
-  const notes = report ? [...report.problems, ...report.changed, ...report.already] : [];
+  const notes = report ? [...report.problems, ...report.changed, ...report.already, ...(report.steps ?? [])] : [];
   const changed = report?.changed.length ?? 0;
   const isPartial = over && (done < total || report?.finishing || report?.leftOut || report?.stopped);
   const isBad = afterwards === 'bad' || failed > 0 || error !== undefined;
   const tone = isBad ? 'bad' : isPartial ? 'warn' : over ? afterwards : 'busy';
-  const flawless = tone === 'good' && !report?.queueOff;
+  const flawless = tone === 'good' && !report?.queueOff && !report?.withSteps;
   // The error is ignored here, because `Shell` already reports a server that is unreachable.
   const tell = (name: 'stopJob' | 'dismissJob') => void sendCommand(name, { id }).catch(() => {});
   useEffect(() => (over ? refresh() : undefined), [over]);

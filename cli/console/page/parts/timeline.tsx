@@ -30,10 +30,10 @@ export function Timeline({ application, message }: { application: string; messag
       {dueAt !== undefined && (
         <Row
           icon="clock"
-          tone="warn"
+          tone={status === 'scheduled' ? 'plain' : 'warn'}
           title={
             <>
-              Next attempt on {queue}, due <Ago at={dueAt} due />
+              {status === 'scheduled' ? 'Scheduled' : `Next attempt on ${queue}`}, due <Ago at={dueAt} due />
             </>
           }
           at={dueAt}

@@ -131,6 +131,15 @@ function Health({ status, stale }: { status: Status; stale: boolean }) {
             {stale
               ? 'The counts below are the last that were read'
               : notes.join(' · ') || 'No message is being retried'}
+            {!stale && status.scheduled > 0 && (
+              <>
+                {' · '}
+                <Link to={{ app: application, view: 'messages', status: 'scheduled' }}>
+                  {status.moreScheduled && 'over '}
+                  {counted(status.scheduled, 'scheduled message')}
+                </Link>
+              </>
+            )}
           </p>
         </div>
       </div>

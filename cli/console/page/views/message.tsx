@@ -6,6 +6,7 @@ import { Link } from '../parts/link.tsx';
 import { Payload, type Shown } from '../parts/payload.tsx';
 import { Badge, Card, Code, Facts, Notice } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
+import { Steps } from '../parts/steps.tsx';
 import { Timeline } from '../parts/timeline.tsx';
 import { useQuery } from '../queries.ts';
 import { fullTime, KINDS } from '../words.ts';
@@ -25,7 +26,12 @@ export function Message({ application, id }: { application: string; id: string }
         badge={message && <Badge status={message.status} />}
       >
         {open && (
-          <CommandButtons application={application} selection={{ id, revision: message.revision }} variant="primary">
+          <CommandButtons
+            application={application}
+            selection={{ id, revision: message.revision }}
+            scheduled={message.status === 'scheduled'}
+            variant="primary"
+          >
             <EditButton application={application} id={id} />
           </CommandButtons>
         )}
@@ -39,7 +45,7 @@ export function Message({ application, id }: { application: string; id: string }
 }
 
 function Details({ application: app, message }: { application: string; message: Shown }) {
-  const { kind, error, hookError, component, conversation, sentAt } = message;
+  const { kind, error, hookError, component, conversation, sentAt, steps, destination } = message;
   return (
     <>
       {(kind === 'outcome-unknown' || kind === 'id-conflict' || kind === 'out-of-order') && (
@@ -56,6 +62,10 @@ function Details({ application: app, message }: { application: string; message: 
           Conversation: conversation && <Link to={{ app, handle: conversation }}>{conversation}</Link>,
           Sent: sentAt && fullTime(sentAt),
           Sender: message.sender,
+          'Sent by message': destination?.senderId && (
+            <Link to={{ app, message: destination.senderId }}>{destination.senderId}</Link>
+          ),
+          'Goes to': destination && `${destination.type} ${destination.to ?? app}`,
         }}
       />
       <div class="columns">
@@ -70,6 +80,7 @@ function Details({ application: app, message }: { application: string; message: 
               <Thrown reason={hookError} />
             </Card>
           )}
+          {steps && <Steps steps={steps} />}
           <Payload message={message} />
         </div>
         <Card title="Timeline">

@@ -22,6 +22,7 @@ export function Messages({ route }: { route: AppRoute }) {
   const selected = selection.useValue() ?? [];
   const clear = () => selection.set(undefined);
   const selectable = useMayCommand() && status !== 'compensated';
+  const scheduled = status === 'scheduled';
   const isSelected = (message: Seen) => selected.some(({ id }) => id === message.id);
   const select = (messages: readonly Seen[], on: boolean) =>
     selection.set([
@@ -54,6 +55,7 @@ export function Messages({ route }: { route: AppRoute }) {
                   application={application}
                   selection={{ ids: selected }}
                   what="selected"
+                  scheduled={scheduled}
                   variant="primary"
                   onCommandSent={clear}
                 />
@@ -62,7 +64,13 @@ export function Messages({ route }: { route: AppRoute }) {
             {selectable && selected.length === 0 && (
               <div class="bar">
                 <span class="muted">Select some, or act on every page of this list.</span>
-                <CommandButtons application={application} selection={{ filter }} what={all} noKeys />
+                <CommandButtons
+                  application={application}
+                  selection={{ filter }}
+                  what={all}
+                  scheduled={scheduled}
+                  noKeys
+                />
               </div>
             )}
             <table class="rows">
@@ -127,7 +135,7 @@ export function Messages({ route }: { route: AppRoute }) {
 }
 
 function Cells({ route, message }: { route: AppRoute; message: ListedMessage }) {
-  const { id, component, conversation, error, status, kind, queue, attempts, sentAt, discarded } = message;
+  const { id, component, conversation, error, status, kind, queue, attempts, sentAt, dueAt, discarded } = message;
   return (
     <>
       <td class="main">
@@ -159,6 +167,7 @@ function Cells({ route, message }: { route: AppRoute; message: ListedMessage }) 
           {' '}
           <td>
             <Badge status={status} /> {kind ? KINDS[kind].name : queue}
+            {status === 'scheduled' && dueAt !== undefined && <Ago at={dueAt} due />}
           </td>
           <td data-label="Attempts">{attempts}</td>
         </>
