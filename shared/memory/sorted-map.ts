@@ -11,6 +11,9 @@ export interface KeyRange {
 /** DynamoDB sorts text by its UTF-8 bytes, and JavaScript by its UTF-16 units. */
 const inByteOrder = (text: string) => Buffer.from(text).toString('latin1');
 
+/** A time as a key. */
+export const sortableTime = (ms: number): string => ms.toFixed(3).padStart(20, '0');
+
 /** A map in DynamoDB's order of keys. Reading a range costs about as much as it returns. */
 export class SortedMap<T> {
   /** The keys in byte order. They are split into blocks, none empty, so that a change moves few of them. */

@@ -10,6 +10,7 @@ import type { Write } from '../core/table/writes.ts';
 import type { Page, ShardScan, SortKeyRange, Store } from '../ports.ts';
 import { whyRefused } from './refusals.ts';
 import { RowIndex } from './row-index.ts';
+import { sortableTime } from './sorted-map.ts';
 import { MemoryTables } from './tables/tables.ts';
 import { DynamoDbError } from './tables/wire.ts';
 
@@ -188,8 +189,6 @@ export class MemoryStore implements Store {
 const itemIn = (row: Row): Item => decodeItem(row.data);
 
 const shardOf = ({ indexed, due }: Row) => indexed?.shard ?? due?.shard;
-
-const sortableTime = (ms: number) => ms.toFixed(3).padStart(20, '0');
 
 const refused = (message: string, name = 'ValidationException'): CommitResult => ({
   status: 'refused',

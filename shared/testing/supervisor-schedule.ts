@@ -6,6 +6,7 @@ import { decodeItem } from '../core/table/format.ts';
 import { addressOf, keys } from '../core/table/keys.ts';
 import type { Row } from '../core/table/rows.ts';
 import type { MemoryPorts } from '../memory/ports.ts';
+import { SortedMap, sortableTime } from '../memory/sorted-map.ts';
 
 /** Rounds after a change of the switch, in case the mappings never follow it. */
 const ROUNDS_TO_FOLLOW_SWITCH = 30;
@@ -13,21 +14,18 @@ const ROUNDS_TO_FOLLOW_SWITCH = 30;
 /** When each of some items is due, with the first of those times at hand. */
 class DueTimes {
   readonly #times = new Map<string, number>();
-  #first: number | undefined = Infinity;
+  readonly #inOrder = new SortedMap<number>();
 
   set(address: string, at: number | undefined): void {
-    if (this.#times.get(address) === this.#first) this.#first = undefined;
-    if (at === undefined) this.#times.delete(address);
-    else this.#times.set(address, at);
-    if (at !== undefined && this.#first !== undefined) this.#first = Math.min(this.#first, at);
+    const before = this.#times.get(address);
+    if (before !== undefined) this.#inOrder.set(sortableTime(before) + address, undefined);
+    if (at === undefined) return void this.#times.delete(address);
+    this.#times.set(address, at);
+    this.#inOrder.set(sortableTime(at) + address, at);
   }
 
   get first(): number {
-    if (this.#first !== undefined) return this.#first;
-    let first = Infinity;
-    for (const at of this.#times.values()) first = Math.min(first, at);
-    this.#first = first;
-    return first;
+    return this.#inOrder.range({ limit: 1 })[0]?.[1] ?? Infinity;
   }
 }
 

@@ -7,12 +7,13 @@ import { LIMITS } from '../model/limits.ts';
 export const stepOf = (record: MessageRecord | undefined, name: string): OnceStep | undefined =>
   record?.steps?.find((step) => step.name === name);
 
+/** A step that is done stays so. One that outlasts its attempt may finish just as the next attempt comes to it. */
 export function withStep(record: MessageRecord, step: OnceStep): MessageRecord {
   const { steps = [] } = record;
   const isNew = !stepOf(record, step.name);
   return {
     ...record,
-    steps: isNew ? [...steps, step] : steps.map((other) => (other.name === step.name ? step : other)),
+    steps: isNew ? [...steps, step] : steps.map((other) => (other.name === step.name && !other.done ? step : other)),
   };
 }
 

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { InvalidInputError } from '../../core/model/errors.ts';
+import { type Condition, withDocumentsCompared } from './document-equality.ts';
 import type { Storage } from './storage.ts';
 import { DynamoDbError, type WireItem, type WireRequest } from './wire.ts';
 
@@ -62,7 +63,31 @@ export function perform(storage: Storage, operation: string, request: WireReques
 }
 
 function start(storage: Storage, operation: string, request: WireRequest, done: Done): void {
-  load<(storage: Storage, request: object, done: Done) => void>(`actions/${fileOf(operation)}`)(storage, request, done);
+  load<(storage: Storage, request: object, done: Done) => void>(`actions/${fileOf(operation)}`)(
+    storage,
+    withCorrectCondition(storage, request),
+    done,
+  );
+}
+
+function withCorrectCondition(storage: Storage, request: WireRequest): WireRequest {
+  const parsed = request._condition as { readonly expression: Condition } | undefined;
+  if (!parsed) return request;
+  const { mapPath } = load<{ mapPath(path: unknown, item: WireItem): WireItem[string] | null }>('db/index.js');
+  const expression = withDocumentsCompared(parsed.expression, (path) => {
+    const { Item = {} } = performNow(storage, 'GetItem', addressIn(storage, request));
+    return mapPath(path, Item) ?? undefined;
+  });
+  return { ...request, _condition: { ...parsed, expression } };
+}
+
+/** The table and key of the item that a write is for. */
+export function addressIn(storage: Storage, request: WireRequest): WireRequest {
+  const { TableName, KeySchema } = storage.describe(request.TableName);
+  const Key = Object.fromEntries(
+    KeySchema.map(({ AttributeName: name }) => [name, (request.Item ?? request.Key)?.[name] ?? {}]),
+  );
+  return { TableName, Key };
 }
 
 function translated(error: unknown): unknown {

@@ -16,6 +16,7 @@ import { DynamoDbError, fromWire, toWire, type WireItem, type WireRequest } from
 export interface TestTable {
   put(item: Values): Promise<void>;
   get(key: Values): Promise<Values | undefined>;
+  delete(key: Values): Promise<void>;
   /** Every item. As in DynamoDB, only those that share a partition key are in order. */
   scan(): Promise<Values[]>;
 }
@@ -49,6 +50,7 @@ export class MemoryTables {
     return {
       put: async (item) => void this.#call('PutItem', name, { Item: wireItemOf(item) }),
       get: async (key) => this.get(name, key),
+      delete: async (key) => void this.#call('DeleteItem', name, { Key: wireItemOf(key) }),
       scan: async () => this.#storage.itemsOf(name).map((json) => fromWire(JSON.parse(json))),
     };
   }

@@ -1,5 +1,5 @@
 import { DYNAMODB } from '../../core/model/limits.ts';
-import { performNow, validate } from './dynalite.ts';
+import { addressIn, performNow, validate } from './dynalite.ts';
 import type { Storage } from './storage.ts';
 import { DynamoDbError, type WireItem, type WireRequest } from './wire.ts';
 
@@ -39,10 +39,7 @@ function stepOf(storage: Storage, action: WireAction) {
   if (!given) throw invalid('TransactItems can only contain one of Check, Put, Update or Delete');
   const { ReturnValuesOnConditionCheckFailure: returned, ...fields } = given;
   const request = validate(storage, OPERATIONS[kind], fields);
-  const { TableName, KeySchema } = storage.describe(request.TableName);
-  const Key = Object.fromEntries(
-    KeySchema.map(({ AttributeName: name }) => [name, (request.Item ?? request.Key)?.[name] ?? {}]),
-  );
+  const address = addressIn(storage, request);
 
   function run(): WireReason | undefined {
     try {
@@ -54,11 +51,11 @@ function stepOf(storage: Storage, action: WireAction) {
     } catch (error) {
       if (!(error instanceof DynamoDbError)) throw error;
       if (error.name !== 'ConditionalCheckFailedException') return { Code: 'ValidationError', Message: error.message };
-      const { Item } = returned === 'ALL_OLD' ? performNow(storage, 'GetItem', { TableName, Key }) : {};
+      const { Item } = returned === 'ALL_OLD' ? performNow(storage, 'GetItem', address) : {};
       return { Code: 'ConditionalCheckFailed', Message: error.message, Item };
     }
   }
-  return { address: JSON.stringify([TableName, Key]), run };
+  return { address: JSON.stringify(address), run };
 }
 
 const invalid = (message: string) => new DynamoDbError('ValidationException', message);

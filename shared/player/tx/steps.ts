@@ -40,10 +40,12 @@ export class Steps {
       );
     }
     this.#used.add(name);
+    if (!stepOf(run.record, name)?.done && !(await this.#write(() => run.startStep(name))))
+      throw this.#interrupt({ type: 'overtaken' });
+    // Starting it may have shown that an attempt which timed out has finished it since.
     const stored = stepOf(run.record, name);
     if (stored?.done) return parsed(stored.result);
 
-    if (!(await this.#write(() => run.startStep(name)))) throw this.#interrupt({ type: 'overtaken' });
     const value = await work();
 
     let result: string | undefined;
