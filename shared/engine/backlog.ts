@@ -4,7 +4,8 @@ import { keys } from '../core/table/keys.ts';
 import { withRetries } from './retries.ts';
 import type { UnitOfWork } from './unit-of-work.ts';
 
-const PAGE = 25;
+/** With one write each, so many released messages fit in one transaction. */
+const PAGE = 24;
 
 /**
  * Yields the id at the head of a conversation's backlog, and the next one whenever the head has moved on. A gap can be
@@ -48,7 +49,11 @@ export async function* heads(
 async function readPage(unit: UnitOfWork, handle: string, limit: number, onPage?: () => Promise<void>) {
   const { ports } = unit.engine;
   const { head } = unit.conversation(handle).backlog;
-  const [entries] = await Promise.all([withRetries(ports, () => ports.store.backlog(handle, head, limit)), onPage?.()]);
+  const [entries] = await Promise.all([
+    withRetries(ports, () => ports.store.backlog(handle, head, limit)),
+    onPage?.(),
+    unit.settle(),
+  ]);
   await unit.reload([keys.conversation(handle), ...entries.map(({ id }) => keys.message(id))]);
   await unit.load(entries.flatMap(({ id }) => inlinePayloadOf(unit, id)));
   return entries;

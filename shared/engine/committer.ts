@@ -1,7 +1,9 @@
 import type { Reason } from '../core/model/reason.ts';
 import { outcomesOf, type PartOutcome } from '../core/table/cancellation.ts';
 import type { Changes } from '../core/table/changes.ts';
+import { combine } from '../core/table/combine.ts';
 import { actionsOf, pack, type TransactionPart } from '../core/table/packing.ts';
+import type { Read } from '../core/table/reads.ts';
 import type { CommitResult } from '../core/table/transaction.ts';
 import type { StagedWrite } from '../core/table/writes.ts';
 import { sameItem, type Write } from '../core/table/writes.ts';
@@ -24,6 +26,9 @@ export type CommitOutcome =
 export interface HandlerRun {
   /** `Committer.writeCount` when it started, to find the writes that it cannot have seen. */
   readonly writesAtStart?: number | undefined;
+  readonly reads?: readonly Read[] | undefined;
+  /** Its commit may wait, to share a transaction with those of the messages that run after it. */
+  readonly mayWait?: boolean | undefined;
   /**
    * Returns an error if the handler used its `tx` after returning. Its work is then incomplete, and must not commit.
    */
@@ -33,6 +38,8 @@ export interface HandlerRun {
 export interface Proposal {
   readonly changes: Changes;
   readonly run?: HandlerRun | undefined;
+  /** Its writes may be merged with other proposals' writes to the same items. */
+  readonly mayMerge?: boolean | undefined;
 }
 
 type Try = Proposal & { readonly tries: number };
@@ -43,13 +50,16 @@ interface RetryableFailure {
   readonly jitter: number;
 }
 
-interface Pending extends TransactionPart, Request<Try, CommitOutcome | RetryableFailure> {
+/** `apart` says that it was merged with others and that failed, so each must be tried by itself. */
+type TryResult = CommitOutcome | RetryableFailure | 'apart';
+
+interface Pending extends TransactionPart, Request<Try, TryResult> {
   readonly jitter: number;
 }
 
 /** Commits many messages' changes in few transactions, with the outcome that each would have had alone. */
 export class Committer {
-  readonly #joinRound: (proposal: Try) => Promise<CommitOutcome | RetryableFailure>;
+  readonly #joinRound: (proposal: Try) => Promise<TryResult>;
   readonly #ports: Ports;
   /** Handlers' writes whose items were busy. */
   readonly #contended: Write[] = [];
@@ -77,8 +87,10 @@ export class Committer {
   }
 
   async commit(proposal: Proposal): Promise<CommitOutcome> {
-    for (let tries = 1; ; tries++) {
-      const result = await this.#joinRound({ ...proposal, tries });
+    for (let tries = 1, { mayMerge } = proposal; ; tries++) {
+      let result = await this.#joinRound({ ...proposal, mayMerge, tries });
+      for (; result === 'apart'; mayMerge = false)
+        result = await this.#joinRound({ ...proposal, mayMerge: false, tries });
       if (!('error' in result)) return result;
       // An invocation that waited long for a hot item would make Lambda start more, which all want that item too.
       if (!mayRetry(this.#ports, tries)) throw result.error;
@@ -93,6 +105,7 @@ export class Committer {
       if (reason) resolve({ status: 'failed', reason });
       return !reason;
     });
+    if (pending.length > 1 && pending.some(({ input }) => input.mayMerge)) pending = merged(pending);
     while (pending.length > 0) {
       for (const part of pending.filter((part) => this.#isOutdated(part))) {
         part.resolve({ status: 'outdated' });
@@ -191,6 +204,19 @@ export class Committer {
       return failForNow(part, error);
     }
   }
+}
+
+function merged(pending: readonly Pending[]): Pending[] {
+  const combined = combine(pending.filter(({ input }) => input.mayMerge)).flatMap(({ parts, changes }): Pending[] => {
+    const [first] = parts;
+    if (!first || parts.length === 1) return parts;
+    const resolve = (result: TryResult) => {
+      const isForAll = result !== 'apart' && ('error' in result || result.status === 'committed');
+      for (const part of parts) part.resolve(isForAll ? result : 'apart');
+    };
+    return [{ ...first, changes, input: { changes, tries: first.input.tries }, resolve }];
+  });
+  return [...combined, ...pending.filter(({ input }) => !input.mayMerge)];
 }
 
 function failForNow(part: Pending, error: unknown): [] {

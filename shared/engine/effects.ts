@@ -26,7 +26,8 @@ type EffectOf<Type extends Effect['type']> = Extract<Effect, { type: Type }>;
  * all are done at the end. `trigger` is the SQS message that led here, which may show that some are done already.
  */
 export async function flush(unit: UnitOfWork, wanted: readonly Key[] = [], trigger?: FlushTrigger): Promise<void> {
-  for (;;) {
+  // Nothing may be sent for a commit that is not stored yet. Whoever stores it flushes afterwards.
+  while (!unit.hasPendingCommits) {
     // Clearing an outbox can add effects, such as deleting a blob or announcing an undeliverable message, so loop.
     const key = unit.unflushed()[0] ?? wanted.find((key) => needsFlush(unit.item(key), trigger));
     const item = key && unit.item(key);

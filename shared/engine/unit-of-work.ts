@@ -9,11 +9,15 @@ import type {
   QueueSwitch,
   VersionedItem,
 } from '../core/model/items.ts';
+import { LIMITS } from '../core/model/limits.ts';
 import { blankSwitch, MASTER_COPY } from '../core/retry/queue-switch.ts';
+import type { Changes } from '../core/table/changes.ts';
 import { changesOf, itemsOf, payloadsOf, refersTo } from '../core/table/changes.ts';
 import { addressOf, type Key, keyOf, keys } from '../core/table/keys.ts';
 import type { ItemAddress } from '../core/table/reads.ts';
 import type { Values } from '../core/table/values.ts';
+import { weightOf } from '../core/table/values.ts';
+import { CommitGroup } from './commit-group.ts';
 import type { CommitOutcome, HandlerRun } from './committer.ts';
 import type { Engine } from './engine.ts';
 import { InfrastructureError } from './faults.ts';
@@ -52,8 +56,37 @@ export class UnitOfWork {
   readonly #messageKey = memoizeLast(keys.message);
   readonly #conversationKey = memoizeLast(keys.conversation);
 
-  constructor(engine: Engine) {
+  /** Under `groupCommit`, commits that the cache already shows and that are not stored yet. */
+  #group: CommitGroup | undefined;
+  #settling: Promise<void> | undefined;
+  /** After a group has failed, its first commit that was not stored is made by itself, to learn why. */
+  #mustCommitAlone = false;
+  readonly #mayMerge: boolean;
+
+  constructor(engine: Engine, { groupCommit = false } = {}) {
     this.engine = engine;
+    this.#mayMerge = groupCommit;
+  }
+
+  get hasPendingCommits(): boolean {
+    return this.#group !== undefined;
+  }
+
+  /** Stores the pending commits. Whatever must not rest on them calls this first, and may get `GroupUndone`. */
+  async settle(): Promise<void> {
+    const group = this.#group;
+    this.#group = undefined;
+    if (group)
+      this.#settling = group.store().finally(() => {
+        this.#settling = undefined;
+      });
+    await this.#settling;
+  }
+
+  /** Calls back once all that has been committed so far is stored, and never if some of it is undone. */
+  whenStored(callback: () => void): void {
+    if (this.#group) this.#group.whenStored(callback);
+    else callback();
   }
 
   /** Reads those of the keys that have not been read yet. */
@@ -63,6 +96,7 @@ export class UnitOfWork {
 
   async reload(wanted: readonly Key[]): Promise<void> {
     if (wanted.length === 0) return;
+    if (this.#group && wanted.some((key) => this.#group?.changes(key))) await this.settle();
     const now = this.engine.ports.clock.now();
     const found = await this.engine.read(wanted);
     for (const key of wanted) this.#keep(key, found.get(addressOf(key)), now);
@@ -91,7 +125,10 @@ export class UnitOfWork {
   }
 
   /** Reads one of the user's items. */
-  getItem(address: ItemAddress): Promise<Values | undefined> {
+  async getItem(address: ItemAddress): Promise<Values | undefined> {
+    const pending = this.#group?.itemAt(address);
+    if (typeof pending === 'object') return pending.item;
+    if (pending === 'updated' || this.#settling !== undefined) await this.settle();
     return this.engine.getItem(address);
   }
 
@@ -99,6 +136,7 @@ export class UnitOfWork {
   isFresh(subject: Subject): boolean {
     if (this.#seenAt.size === 0) return true;
     const oldest = this.engine.ports.clock.now() - FRESH_MS;
+    if (this.#group && this.#group.startedAt < oldest) return false;
     return this.keysOf(subject).every((key) => (this.#seenAt.get(addressOf(key)) ?? oldest) >= oldest);
   }
 
@@ -151,6 +189,7 @@ export class UnitOfWork {
   /** Drops items from the cache, so that memory does not grow with a long backlog. */
   forget(unwanted: readonly Key[]): void {
     for (const key of unwanted) {
+      if (this.#group && this.item(key)?.outbox.length) continue;
       this.#items.delete(addressOf(key));
       this.#seenAt.delete(addressOf(key));
     }
@@ -200,9 +239,12 @@ export class UnitOfWork {
 
     const changes = changesOf(decision, (key) => this.item(key), context);
     const blobs = payloadsOf(decision).filter(({ ref }) => ref.large);
+    if (run?.mayWait && blobs.length === 0 && !this.#mustCommitAlone)
+      return this.#addToGroup(changes, run, context.now);
+    if (this.#group || this.#settling !== undefined) await this.settle();
     if (blobs.length > 0)
       await Promise.all(blobs.map(({ ref, payload }) => withRetries(ports, () => ports.blobs.put(ref.key, payload))));
-    const outcome = await committer.commit({ changes, run });
+    const outcome = await committer.commit({ changes, run, mayMerge: this.#mayMerge && run !== undefined });
     const touched = itemsOf(decision).map(keyOf);
 
     if (outcome.status === 'committed') {
@@ -215,9 +257,35 @@ export class UnitOfWork {
       await this.#dropUnused(blobs, touched);
       return outcome;
     }
-    for (const key of touched) if (this.item(key)?.outbox.length) this.#unflushed.set(addressOf(key), key);
+    this.#mustCommitAlone = false;
+    this.#noteOutboxes(touched);
     reportCommit(ports.monitor, changes, 'stack' in decision ? decision.stack : undefined);
     return { status: 'committed' };
+  }
+
+  async #addToGroup(changes: Changes, run: HandlerRun, now: number): Promise<ChangeOutcome> {
+    const touched = changes.saved.map(keyOf);
+    const before = touched.map((key) => [key, this.item(key)] as const);
+    const undo = () => {
+      this.#mustCommitAlone = true;
+      // As of long ago, so that they are read again before a handler starts on them.
+      for (const [key, item] of before) this.#keep(key, item, 0);
+    };
+    const member = { changes, run, undo, onStored: [() => reportCommit(this.engine.ports.monitor, changes)] };
+    if (!this.#group?.add(member)) {
+      await this.settle();
+      this.#group = new CommitGroup(this.engine, member);
+    }
+    for (const item of changes.saved) this.#keep(keyOf(item), item, now);
+    this.#noteOutboxes(touched);
+    // A conversation's outbox is not emptied meanwhile, and must not outgrow its item.
+    if (changes.saved.some(({ outbox }) => outbox.length > 0 && weightOf(outbox) > LIMITS.inlinePayloadBytes))
+      await this.settle();
+    return { status: 'committed' };
+  }
+
+  #noteOutboxes(touched: readonly Key[]): void {
+    for (const key of touched) if (this.item(key)?.outbox.length) this.#unflushed.set(addressOf(key), key);
   }
 
   async #fetch(ref: PayloadRef): Promise<Payload | undefined> {

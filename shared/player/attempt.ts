@@ -16,6 +16,7 @@ import { sleep } from '../engine/retries.ts';
 import { commitWork } from './commit-work.ts';
 import { dispatch } from './dispatch.ts';
 import { errorOf, keepReruns, loseRace, storeFailure } from './failure.ts';
+import { mayWaitForGroup } from './grouping.ts';
 import { loadArrival } from './load-arrival.ts';
 import type { MessageRun } from './message-run.ts';
 import type { Playback } from './playback.ts';
@@ -127,7 +128,7 @@ async function commit(run: MessageRun, arrival: Arrival, work: Work, ran?: Ran):
       const needsRecord = state.message?.type === 'record' || run.earlierFailures.length > 0;
       return needsRecord ? withRecord(state, context) : commitArrival(arrival, state.conversation, work, context);
     },
-    ran,
+    ran && mayWaitForGroup(run, work) ? { ...ran, mayWait: true } : ran,
   );
   if (outcome.status === 'failed') {
     return storeFailure(run, outcome.abort, ran && { ...ran, error: errorOf(outcome.abort.reason) });
@@ -135,8 +136,10 @@ async function commit(run: MessageRun, arrival: Arrival, work: Work, ran?: Ran):
   if (outcome.status === 'lost-race' && ran) return loseRace(run, ran, outcome.reason);
   if (outcome.status !== 'committed') return 'again';
   if (ran) {
-    batch.circuits.noteSuccess(run);
-    batch.outcomes.report('committed', ran);
+    unit.whenStored(() => {
+      batch.circuits.noteSuccess(run);
+      batch.outcomes.report('committed', ran);
+    });
   }
   return 'done';
 }

@@ -13,7 +13,7 @@ import { failProbe } from './circuit/probe.ts';
 import { versionAttributeOf } from './handlers.ts';
 import type { MessageRun } from './message-run.ts';
 import type { Progress } from './progress.ts';
-import { NO_TIME } from './progress.ts';
+import { NO_TIME, REGROUPED } from './progress.ts';
 import type { Ran } from './ran.ts';
 
 /** Stores a failed attempt: counted, or as a wait if the error has asked for that. */
@@ -56,7 +56,7 @@ function outcomeIn(record: MessageRecord | undefined): OutcomeReport['outcome'] 
 export async function loseRace(run: MessageRun, ran: Ran, reason: Reason | undefined): Promise<Progress> {
   const { races, ports } = run.lane.batch;
   run.race = { reads: ran.reads, durationMs: ports.clock.now() - ran.startedAt };
-  if (!reason) return 'again';
+  if (!reason) return run.lane.regroup && !run.holdsClaim && run.earlierFailures.length === 0 ? REGROUPED : 'again';
   races.noteLostToOthers();
   if (++run.reruns + (run.record?.reruns ?? 0) < LIMITS.rerunsPerAttempt) return 'again';
   const lost = { ...reason, message: `It has lost ${LIMITS.rerunsPerAttempt} races in a row. ${reason.message}` };

@@ -5,10 +5,11 @@ import { reportFault } from '../engine/report.ts';
 import type { Delivery } from '../ports.ts';
 import { advance } from './advance.ts';
 import { stepCircuit } from './circuit/step.ts';
+import { untilStored } from './grouping.ts';
 import type { LaneContext } from './message-run.ts';
 import { parkTogether } from './park.ts';
 import type { Progress } from './progress.ts';
-import { afterContention, afterRelease } from './progress.ts';
+import { afterContention, afterRelease, REGROUPED } from './progress.ts';
 import { release } from './release.ts';
 
 /** A delivery, and the message that it is about. A ticket for a conversation's backlog has no `id`. */
@@ -23,19 +24,33 @@ export const GOES_BACK = 'A message goes back to its queue, uncounted';
 export async function playLane(lane: LaneContext, jobs: readonly Job[], switchRead: Promise<void>): Promise<void> {
   const { unit, batch, deliveries } = lane;
   let done = 0;
-  let progress: Progress = 'done';
+  let progress: Progress;
+
+  async function playFrom(start: number): Promise<Progress> {
+    for (let next = start, job = jobs[next]; job; job = jobs[next]) {
+      const parked =
+        job.arrival && isHeld(unit.state(job).conversation) ? await parkTogether(lane, jobs.slice(next)) : 0;
+      const result = parked > 0 ? 'done' : await playJob(lane, job);
+      if (result !== 'done') return result;
+      next += Math.max(parked, 1);
+      const reached = next;
+      unit.whenStored(() => {
+        done = reached;
+      });
+    }
+    return 'done';
+  }
+
   try {
     await Promise.all([switchRead, unit.load(jobs.flatMap((job) => unit.keysOf(job)))]);
-    for (let job = jobs[0]; job && progress === 'done'; job = jobs[done]) {
-      const parked =
-        job.arrival && isHeld(unit.state(job).conversation) ? await parkTogether(lane, jobs.slice(done)) : 0;
-      if (parked === 0) progress = await playJob(lane, job);
-      if (progress === 'done') done += Math.max(parked, 1);
-    }
+    progress = await untilStored(unit, () => playFrom(done));
   } catch (error) {
+    // Whoever gets them again finds that they have committed, and sends what they staged.
+    if (lane.groupsCommits && unit.unflushed().length > 0) done = 0;
     progress = error instanceof ContentionError ? afterContention(batch.ports, deliveries[done]) : {};
     reportFault(batch.ports.monitor, GOES_BACK, jobs[done]?.id, error);
   }
+  if (progress === REGROUPED) return lane.regroup?.();
   batch.deliveries.settle(
     deliveries.slice(0, done),
     deliveries.slice(done),

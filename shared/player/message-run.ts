@@ -26,6 +26,10 @@ export interface LaneContext {
   readonly unit: UnitOfWork;
   readonly handlers: Handlers;
   readonly deliveries: readonly Delivery[];
+  /** Its messages' commits may wait for each other, to share a transaction. */
+  readonly groupsCommits?: boolean | undefined;
+  /** Takes over its one job, if that loses a race, to run it in a lane with the batch's other losers. */
+  readonly regroup?: (() => void) | undefined;
 }
 
 export type RecordRule = (current: RecordChange, context: RuleContext) => Decision;
@@ -130,7 +134,8 @@ export class MessageRun {
 
   #noteStored(): void {
     if (this.earlierFailures.length === 0) return;
-    for (const { ran } of this.earlierFailures) this.lane.batch.outcomes.report('aborted', ran);
+    const { unit, batch } = this.lane;
+    for (const { ran } of this.earlierFailures) unit.whenStored(() => batch.outcomes.report('aborted', ran));
     this.earlierFailures = [];
   }
 

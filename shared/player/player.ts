@@ -57,17 +57,24 @@ async function runLanes(batch: Batch, handlers: Handlers, deliveries: readonly D
 
   // The supervisor's empty batch has no lane to wait for this read, or to catch its failure.
   const switchRead = lanes.size > 0 ? batch.readSwitch() : Promise.resolve();
-  const play = (jobs: Job[]) => {
+  const { groupCommit = false } = handlers;
+  const losers: Job[] = [];
+  const play = (jobs: Job[], mayRegroup: boolean) => {
     const lane = {
       batch,
       handlers,
-      unit: new UnitOfWork(batch.engine),
+      unit: new UnitOfWork(batch.engine, { groupCommit }),
       deliveries: jobs.map(({ delivery }) => delivery),
+      groupsCommits: groupCommit && jobs.length > 1,
+      regroup: mayRegroup && jobs.length === 1 ? () => void losers.push(...jobs) : undefined,
     };
     return batch.runner.lane(() => playLane(lane, jobs, switchRead));
   };
   // Each set finishes before the next starts, or a new lane could start beside one that must run alone.
-  for (const some of chunked([...lanes.values()], LANES_AT_ONCE)) await Promise.all(some.map(play));
+  for (const some of chunked([...lanes.values()], LANES_AT_ONCE)) {
+    await Promise.all(some.map((jobs) => play(jobs, groupCommit && !ports.settings.fifo)));
+  }
+  if (losers.length > 0) await play(losers, false);
   const left = await batch.deliveries.end();
   await batch.circuits.report(batch.engine, batch.queueSwitch);
   await batch.outcomes.finished(batch.invocation.deadline);

@@ -18,6 +18,9 @@ export interface ComeBack {
 /** This invocation has no time left for it. */
 export const NO_TIME: ComeBack = { afterMs: 0 };
 
+/** Another lane of this batch takes it over. */
+export const REGROUPED: ComeBack = {};
+
 /** The longest wait before a message checks again on another player, or on a queue that is off. */
 export const RECHECK_MS = 10 * SECOND;
 

@@ -6,6 +6,7 @@ import { heads } from '../engine/backlog.ts';
 import { flush } from '../engine/effects.ts';
 import type { Subject } from '../engine/unit-of-work.ts';
 import { advance } from './advance.ts';
+import { untilStored } from './grouping.ts';
 import type { LaneContext } from './message-run.ts';
 import type { Progress } from './progress.ts';
 import { NO_TIME, RECHECK_MS } from './progress.ts';
@@ -22,6 +23,7 @@ export async function release(
   cause: Subject & Pick<Trigger, 'redelivered' | 'ticket'>,
 ): Promise<Progress> {
   const { unit, batch } = lane;
+  await unit.settle();
   const handle = (await unit.loadState(cause)).conversation?.handle;
   if (handle === undefined) return 'done';
   const key = keys.conversation(handle);
@@ -40,11 +42,13 @@ export async function release(
   // If this very SQS message began the owner's release, it is what brings a player back should the owner have died.
   if (!isOurs()) return cause.redelivered && isOwned() ? { afterMs: RECHECK_MS } : 'done';
 
+  // After a crash each commit is stored at once, so that the head reaches the message that caused it.
+  const releaser = { ...lane, regroup: undefined, groupsCommits: lane.handlers.groupCommit && !lastOwnerDied };
   let progress: Progress = 'done';
   try {
     for (let idle = 0; isOurs() && progress === 'done' && idle < MAX_IDLE_READS; lastOwnerDied = false) {
       const from = conversation().backlog.head;
-      progress = await playBacklog(lane, handle, lastOwnerDied);
+      progress = await untilStored(unit, () => playBacklog(releaser, handle, lastOwnerDied));
       idle = conversation().backlog.head === from ? idle + 1 : 0;
     }
   } finally {

@@ -10,8 +10,8 @@ export const times = <T>(length: number, make: (index: number) => T): T[] =>
 const noise = (length: number) => randomBytes(length).toString('base64').slice(0, length);
 
 /** The JSON of a new order, of exactly so many bytes. */
-export function orderBody(action: Order['action'], bytes = 300): string {
-  const order: Order = { orderId: randomUUID(), action, customer: noise(12), cents: randomInt(100_000), note: '' };
+export function orderBody(action: Order['action'], bytes = 300, customer = noise(12)): string {
+  const order: Order = { orderId: randomUUID(), action, customer, cents: randomInt(100_000), note: '' };
   return JSON.stringify({ ...order, note: noise(bytes - JSON.stringify(order).length) });
 }
 
@@ -60,5 +60,8 @@ export interface BatchShape {
 
 export function batchOf(queueUrl: string, { size, groups, action = 'put', bytes }: BatchShape): SQSEvent {
   const groupOf = (index: number) => (groups ? `customer-${index % groups}` : undefined);
-  return { Records: times(size, (index) => recordOf(queueUrl, { body: orderBody(action, bytes) }, groupOf(index))) };
+  const customer = action === 'rewrite' || action === 'add' ? noise(12) : undefined;
+  return {
+    Records: times(size, (index) => recordOf(queueUrl, { body: orderBody(action, bytes, customer) }, groupOf(index))),
+  };
 }

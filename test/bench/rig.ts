@@ -28,6 +28,7 @@ export interface RigOptions {
   readonly fifo?: boolean | undefined;
   /** Messages go by the `orderId` in their body, and not by SQS's id. */
   readonly ownIds?: boolean | undefined;
+  readonly groupCommit?: boolean | undefined;
   /** The retry queues have no delays, so their tickets can be played at once. */
   readonly noWaits?: boolean | undefined;
 }
@@ -50,7 +51,7 @@ export class Rig {
   readonly #env: NodeJS.ProcessEnv;
   readonly #started: Lambda[] = [];
 
-  constructor(lab: Lab, resources: Resources, { fifo, ownIds }: RigOptions) {
+  constructor(lab: Lab, resources: Resources, { fifo, ownIds, groupCommit }: RigOptions) {
     this.#lab = lab;
     this.resources = resources;
     this.queues = sqsQueues(resources.deployment.queues);
@@ -62,6 +63,7 @@ export class Rig {
       ORDERS_TABLE: resources.ordersTable,
       IDEMPOTENCY_TABLE: resources.idempotencyTable,
       ...(fifo && { FIFO: 'true' }),
+      ...(groupCommit && { GROUP_COMMIT: 'true' }),
       ...(ownIds && { OWN_IDS: 'true' }),
     };
   }

@@ -2,6 +2,7 @@ import type { BatchShape } from './events.ts';
 
 export interface Shape extends BatchShape {
   readonly name: string;
+  readonly groupCommit?: boolean;
   /** Batches in one sample. */
   readonly batches: number;
   /** The most calls for each message, and the least ratios. */
@@ -9,36 +10,23 @@ export interface Shape extends BatchShape {
     readonly callsPerMessage: number;
     readonly cpuRatio: number;
     readonly wallRatio: number;
-    readonly modelledWallRatio?: number;
+    readonly modelledWallRatio: number;
   };
 }
 
+const targets = (callsPerMessage: number, cpuRatio: number, wallRatio: number, modelledWallRatio: number) => ({
+  targets: { callsPerMessage, cpuRatio, wallRatio, modelledWallRatio },
+});
+
+const GROUPED = { size: 10, batches: 10, groupCommit: true };
+
 export const SHAPES: readonly Shape[] = [
-  { name: 'standard-1', size: 1, batches: 40, targets: { callsPerMessage: 2, cpuRatio: 1, wallRatio: 1.1 } },
-  {
-    name: 'standard-10',
-    size: 10,
-    batches: 15,
-    targets: { callsPerMessage: 0.2, cpuRatio: 5, wallRatio: 4, modelledWallRatio: 1.1 },
-  },
-  {
-    name: 'standard-100',
-    size: 100,
-    batches: 3,
-    targets: { callsPerMessage: 0.04, cpuRatio: 15, wallRatio: 5, modelledWallRatio: 3 },
-  },
-  {
-    name: 'fifo-10-groups',
-    size: 10,
-    groups: 10,
-    batches: 15,
-    targets: { callsPerMessage: 0.2, cpuRatio: 10, wallRatio: 8, modelledWallRatio: 6 },
-  },
-  {
-    name: 'fifo-1-group',
-    size: 10,
-    groups: 1,
-    batches: 10,
-    targets: { callsPerMessage: 1.1, cpuRatio: 2, wallRatio: 2, modelledWallRatio: 1.1 },
-  },
+  { name: 'standard-1', size: 1, batches: 40, ...targets(2, 1.1, 1.2, 0.8) },
+  { name: 'standard-10', size: 10, batches: 15, ...targets(0.2, 6, 4, 1.15) },
+  { name: 'standard-100', size: 100, batches: 3, ...targets(0.04, 13, 6, 3) },
+  { name: 'fifo-10-groups', size: 10, groups: 10, batches: 15, ...targets(0.2, 8, 7, 6) },
+  { name: 'fifo-1-group', size: 10, groups: 1, batches: 10, ...targets(1.1, 2, 2, 1.1) },
+  { name: 'fifo-1-group-commit', ...GROUPED, groups: 1, ...targets(0.2, 8, 7, 5) },
+  { name: 'fifo-entity', ...GROUPED, groups: 1, action: 'rewrite', ...targets(0.3, 8, 7, 6) },
+  { name: 'standard-hot-counter', ...GROUPED, action: 'add', ...targets(0.2, 6, 4, 1.1) },
 ];

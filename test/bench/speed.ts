@@ -14,7 +14,7 @@ const MODELLED_SHARE = 1 / 5;
 export type Speed = Awaited<ReturnType<typeof measureSpeed>>;
 
 export function measureSpeed(lab: Lab, shape: Shape) {
-  return withRig(lab, { fifo: shape.groups !== undefined }, async (rig) => {
+  return withRig(lab, { fifo: shape.groups !== undefined, groupCommit: shape.groupCommit }, async (rig) => {
     const lambdas: Partial<Record<Contender, Lambda>> = {};
     const take = (rounds: number, batches: number, latency: Latency) =>
       interleave(rounds, async (contender) => {

@@ -1,5 +1,5 @@
 import { deepStrictEqual } from 'node:assert';
-import { BatchGetItemCommand } from '@aws-sdk/client-dynamodb';
+import { BatchGetItemCommand, GetItemCommand } from '@aws-sdk/client-dynamodb';
 import { unmarshall } from '@aws-sdk/util-dynamodb';
 import type { SQSEvent } from 'aws-lambda';
 import { chunked } from '../../shared/core/model/chunked.ts';
@@ -9,6 +9,16 @@ import type { Resources } from './resources.ts';
 /** Throws unless the table has the right item for each order that asked for a put, and none for any other. */
 export async function verifyOrders({ dynamo, ordersTable }: Resources, events: readonly SQSEvent[]): Promise<void> {
   const orders = events.flatMap(({ Records }) => Records.map(({ body }): Order => JSON.parse(body)));
+  const totals = new Map<string, number>();
+  for (const { action, customer, cents } of orders) {
+    if (action === 'rewrite' || action === 'add') totals.set(customer, (totals.get(customer) ?? 0) + cents);
+  }
+  for (const [customer, total] of totals) {
+    const { Item } = await dynamo.send(
+      new GetItemCommand({ TableName: ordersTable, Key: { id: { S: customer } }, ConsistentRead: true }),
+    );
+    deepStrictEqual(Number(Item?.cents?.N), total, `The total of ${customer} is wrong.`);
+  }
   for (const some of chunked(orders, 100)) {
     const Keys = some.map(({ orderId }) => ({ id: { S: orderId } }));
     const { Responses } = await dynamo.send(

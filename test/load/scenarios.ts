@@ -50,6 +50,16 @@ export async function busyConversation(perSecond = 24) {
   };
 }
 
+export async function releaseSpeed() {
+  const perSecond = async (groupCommit) => {
+    const { release, app, committedAt } = await heldConversation(1000, { handlerMs: 0, player: { groupCommit } });
+    await release();
+    await app.settle();
+    return 1000 / ((committedAt.get('parked-999') - committedAt.get('head')) / SECOND);
+  };
+  return { messagesPerSecond: await perSecond(false), withGroupCommit: await perSecond(true) };
+}
+
 export async function discardsDuringRelease() {
   const { app, ids, runs, release, committedAt } = await heldConversation(200);
   await release();

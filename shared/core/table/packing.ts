@@ -17,7 +17,7 @@ export interface TransactionPart {
 }
 
 // Our sizes are estimates, so a quarter of DynamoDB's limit is left free.
-const ROOM_BYTES = DYNAMODB.maxTransactionBytes * 0.75;
+export const ROOM_BYTES = DYNAMODB.maxTransactionBytes * 0.75;
 
 /**
  * Packs parts into transactions that can be sent at the same time. A part that touches the same item as an earlier one
@@ -50,7 +50,7 @@ export function pack<S extends TransactionPart>(parts: readonly S[]): { transact
       continue;
     }
     const actions = own.length + writes.length;
-    const bytes = weightOf(own.map((action) => action.type === 'put' && action.row.data)) + weightOf(writes);
+    const bytes = bytesOf(part.changes);
     if (!open || open.actions + actions > roomForActions || open.bytes + bytes > ROOM_BYTES) {
       open = { parts: [], actions: 0, bytes: 0 };
       transactions.push(open.parts);
@@ -61,6 +61,9 @@ export function pack<S extends TransactionPart>(parts: readonly S[]): { transact
   }
   return { transactions, waiting };
 }
+
+export const bytesOf = ({ actions, writes }: Changes): number =>
+  weightOf(actions.map((action) => action.type === 'put' && action.row.data)) + weightOf(writes);
 
 /** A first delivery that staged nothing is one plain put, which costs half of what a transaction does. */
 const isCheaperAlone = ({ actions, writes, counts, kind }: Changes) =>

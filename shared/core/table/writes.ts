@@ -42,7 +42,7 @@ export function staged(write: Write, index: number): { copy: Write; bytes: numbe
     throw new InvalidInputError(`Write ${index + 1} must have exactly one of ${OPERATIONS.join(', ')}.`);
   }
   const name = () => nameOf(write, index);
-  if (!tableOf(write) || !(write.Put?.Item ?? keyOf(write))) {
+  if (!tableOf(write) || !(write.Put?.Item ?? itemKeyOf(write))) {
     throw new InvalidInputError(`${name()} needs a TableName and ${write.Put ? 'an Item' : 'a Key'}.`);
   }
 
@@ -71,7 +71,8 @@ export function staged(write: Write, index: number): { copy: Write; bytes: numbe
 export const operationOf = (write: Write) => write.Put ?? write.Update ?? write.Delete ?? write.ConditionCheck;
 
 const tableOf = (write: Write) => operationOf(write)?.TableName;
-const keyOf = (write: StagedWrite) => (write.Update ?? write.Delete ?? write.ConditionCheck)?.Key ?? write.itemKey;
+export const itemKeyOf = (write: StagedWrite) =>
+  (write.Update ?? write.Delete ?? write.ConditionCheck)?.Key ?? write.itemKey;
 
 /** Such as `Write 2 (Update on Accounts)`. It leaves out keys and values, which come from the body. */
 export function nameOf(write: Write, index: number): string {
@@ -81,9 +82,9 @@ export function nameOf(write: Write, index: number): string {
 /** Whether two writes touch one item. Two puts do not say which attributes are their key, so nobody can tell. */
 export function sameItem(a: Write, b: Write): boolean | 'perhaps' {
   if (tableOf(a) !== tableOf(b)) return false;
-  const key = keyOf(a) ?? keyOf(b);
+  const key = itemKeyOf(a) ?? itemKeyOf(b);
   if (!key) return 'perhaps';
-  const [ours, theirs] = [a, b].map((write) => keyOf(write) ?? write.Put?.Item);
+  const [ours, theirs] = [a, b].map((write) => itemKeyOf(write) ?? write.Put?.Item);
   return Object.keys(key).every((name) => isDeepStrictEqual(ours?.[name], theirs?.[name]));
 }
 
@@ -97,7 +98,7 @@ export class WriteSet {
   /** It starts empty, and `candidates` are all the writes that it will be given or asked about. */
   constructor(candidates: readonly Write[]) {
     for (const write of candidates) {
-      const [name] = Object.keys(keyOf(write) ?? {});
+      const [name] = Object.keys(itemKeyOf(write) ?? {});
       if (name !== undefined) this.#keyNames.set(tableOf(write), name);
     }
   }
@@ -118,7 +119,7 @@ export class WriteSet {
   #neighboursOf(write: Write): Write[] | undefined {
     const name = this.#keyNames.get(tableOf(write));
     if (name === undefined) return undefined;
-    const value = (keyOf(write) ?? write.Put?.Item)?.[name];
+    const value = (itemKeyOf(write) ?? write.Put?.Item)?.[name];
     // A Map compares buffers by identity, so all binary keys go under one entry.
     const entry = typeof value === 'object' ? null : value;
     if (!this.#byKeyValue.has(entry)) this.#byKeyValue.set(entry, []);

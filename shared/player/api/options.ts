@@ -80,6 +80,12 @@ export interface PlayerOptions extends Identity, CommonOptions {
   /** Runs when a message moves on to a retry queue, and may change it. The original is kept. */
   // biome-ignore lint/suspicious/noConfusingVoidType: a hook that changes nothing needs no return statement
   readonly beforeMove?: (message: Message, move: Move) => Awaitable<Edit | undefined | void>;
+  /**
+   * Your word that these handlers reach the outside only through `tx`. Messages of one conversation, or that touch one
+   * item, then run against each other's staged writes and commit as one transaction. One may run again, uncounted.
+   * @default false
+   */
+  readonly groupCommit?: boolean | undefined;
   /** Hears how each counted run of a handler ended, once that is stored. Nothing that it does changes the outcome. */
   readonly onOutcome?: ((report: OutcomeReport) => unknown) | undefined;
   /** Runs when either side ends a conversation, in a transaction and with retries like any message. */

@@ -1,7 +1,7 @@
 /** The message that every contender gets. It says itself what its handler is to do. */
 export interface Order {
   readonly orderId: string;
-  readonly action: 'put' | 'nothing' | 'fail' | 'reject';
+  readonly action: 'put' | 'rewrite' | 'add' | 'nothing' | 'fail' | 'reject';
   readonly customer: string;
   readonly cents: number;
   readonly note: string;
@@ -19,3 +19,8 @@ export function putFor({ orderId, action, customer, cents, note }: Order) {
     Item: { id: orderId, customer, cents, note: note.slice(0, NOTE_LENGTH) },
   };
 }
+
+/** The item that `rewrite` and `add` keep a customer's total in. */
+export const accountOf = ({ customer }: Order) => ({ TableName: process.env.ORDERS_TABLE, Key: { id: customer } });
+
+export const ADD_CENTS = 'ADD cents :cents';
