@@ -27,7 +27,14 @@ export const BILL_CASES: readonly BillCase[] = [
   { name: 'FIFO, 10 groups, own ids', size: 10, groups: 10, fifo: true, ownIds: true },
   { name: "FIFO, 10 groups, SQS's ids, stages nothing", size: 10, groups: 10, fifo: true, action: 'nothing' },
   { name: 'groupCommit: FIFO, 1 group', size: 10, groups: 1, fifo: true, groupCommit: true },
-  { name: 'groupCommit: FIFO, one item rewritten', size: 10, groups: 1, fifo: true, groupCommit: true, action: 'rewrite' },
+  {
+    name: 'groupCommit: FIFO, one item rewritten',
+    size: 10,
+    groups: 1,
+    fifo: true,
+    groupCommit: true,
+    action: 'rewrite',
+  },
   { name: 'groupCommit: one counter', size: 10, groupCommit: true, action: 'add' },
 ];
 

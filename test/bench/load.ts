@@ -5,6 +5,7 @@ import { figure, table } from './tables.ts';
 
 export const LOAD_SCENARIOS = Object.entries({
   'One conversation, 24 messages a second, and one fails three times': scenarios.busyConversation,
+  'A release of 1,000, with handlers that take no time': scenarios.releaseSpeed,
   'Five discards during the release of 200': scenarios.discardsDuringRelease,
   'One message is erased, and one edited, during a release': scenarios.commandsDuringRelease,
   "A release's ticket is lost, and a message arrives every 30 s": scenarios.lostReleaseTicket,

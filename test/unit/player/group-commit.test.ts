@@ -11,8 +11,8 @@ const add = (amount, more = {}) => ({
 });
 
 async function append({ body }, tx) {
-  const { list = [] } = (await tx.get({ TableName, Key })) ?? {};
-  tx.write({ Put: { TableName, Item: { ...Key, list: [...list, body] } } });
+  const { list = '' } = (await tx.get({ TableName, Key })) ?? {};
+  tx.write({ Put: { TableName, Item: { ...Key, list: `${list} ${body}`.trim() } } });
 }
 
 function bank(onMessage, { player, ...options } = {}) {
@@ -43,7 +43,7 @@ describe('a conversation', () => {
   test('reads what the message before has staged, and writes the item once', async () => {
     const { app, runs, play, account } = bank(append);
     await play();
-    expect(await account()).toEqual({ ...Key, list: TEN, _version: 10 });
+    expect(await account()).toEqual({ ...Key, list: TEN.join(' '), _version: 10 });
     expect([runs.length, app.writes.length, app.usage.writeUnits]).toEqual([10, 1, 4]);
   });
 
@@ -69,12 +69,12 @@ describe('a conversation', () => {
       if (message.body === '4') tx.write({ ConditionCheck: refused, onConditionFailed: 'reject' });
     });
     const ids = await play();
-    expect((await account()).list).toEqual(TEN.slice(0, 4));
+    expect((await account()).list.split(' ')).toEqual(TEN.slice(0, 4));
     expect(ids.slice(4, 6).map((id) => app.statusOf(id))).toEqual(['dead', 'parked']);
 
     await app.operator.discard(ids[4], { reason: 'Refused.' });
     await app.settle();
-    expect((await account()).list).toEqual(TEN.toSpliced(4, 1));
+    expect((await account()).list.split(' ')).toEqual(TEN.toSpliced(4, 1));
     expect(app.eventsOf('Transaction Aborted').map(({ messageId }) => messageId)).toEqual([ids[4]]);
   });
 
@@ -126,7 +126,7 @@ describe('a conversation', () => {
     const [head, ...ids] = await play(['head', ...parked]);
     await app.operator.discard(head, { reason: 'Not wanted.' });
     await app.settle();
-    expect((await account()).list).toEqual(parked.slice(0, 50));
+    expect((await account()).list.split(' ')).toEqual(parked.slice(0, 50));
     expect(app.writes.length).toBeLessThan(10);
     expect(new Set(app.eventsOf('Transaction Aborted').map(({ messageId }) => messageId))).toEqual(new Set([ids[50]]));
   });
@@ -155,7 +155,7 @@ describe('a standard batch', () => {
   test('runs those that lose a race for one item one after another', async () => {
     const { app, runs, play, account } = bank(append, { fifo: false });
     await play();
-    expect((await account()).list.sort()).toEqual(TEN);
+    expect((await account()).list.split(' ').sort()).toEqual(TEN);
     expect([app.writes.length, runs.length]).toEqual([2, 19]);
   });
 });
