@@ -128,7 +128,9 @@ describe('a conversation', () => {
     await app.settle();
     expect((await account()).list.split(' ')).toEqual(parked.slice(0, 50));
     expect(app.writes.length).toBeLessThan(10);
-    expect(new Set(app.eventsOf('Transaction Aborted').map(({ messageId }) => messageId))).toEqual(new Set([ids[50]]));
+    expect(new Set(app.eventsOf('Transaction Aborted').map(({ messageId }) => messageId))).toEqual(
+      new Set([head, ids[50]]),
+    );
   });
 });
 
