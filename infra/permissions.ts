@@ -6,6 +6,7 @@ import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { IEventSourceMapping, IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
 import type { Bucket, CfnBucket } from 'aws-cdk-lib/aws-s3';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct, type IConstruct } from 'constructs';
 import { PAYLOAD_PREFIX } from '../shared/aws/blobs.ts';
@@ -43,20 +44,32 @@ interface Resources {
 export class Permissions {
   readonly #resources: Resources;
   /**
-   * Any role that sends an outbox must reach every queue that a handler can send to, whether the role or the queue is
-   * added first.
+   * Any role that sends an outbox must reach every queue, bus and topic that a handler can, whichever of them is added
+   * first.
    */
   readonly #outboxSenders = new Set<IGrantable>();
-  readonly #destinations: Set<IQueue>;
+  readonly #destinationGrants: ((sender: IGrantable) => void)[] = [];
 
   constructor(resources: Resources) {
     this.#resources = resources;
-    this.#destinations = new Set(allQueues(resources.queues));
+    for (const queue of allQueues(resources.queues)) this.addQueue(queue);
+    this.addBus(resources.eventBus);
   }
 
-  addDestination(queue: IQueue): void {
-    this.#destinations.add(queue);
-    for (const sender of this.#outboxSenders) onQueue(queue, sender, 'send');
+  addQueue(queue: IQueue): void {
+    this.#addDestination((sender) => onQueue(queue, sender, 'send'));
+  }
+
+  /** EventBridge uses a bus's key in its own name, so a publisher needs no right to it. */
+  addBus(bus: IEventBus): void {
+    this.#addDestination((sender) => allow(sender, ['events:PutEvents'], [bus.eventBusArn]));
+  }
+
+  addTopic(topic: ITopic): void {
+    this.#addDestination((sender) => {
+      useKey(topic.masterKey, sender);
+      allow(sender, ['sns:Publish'], [topic.topicArn]);
+    });
   }
 
   player(player: IGrantable, exceptionClass: IFunction | undefined): void {
@@ -119,6 +132,11 @@ export class Permissions {
     return this.recovery(grantee).combine(this.#oversee(grantee));
   }
 
+  #addDestination(grant: (sender: IGrantable) => void): void {
+    this.#destinationGrants.push(grant);
+    for (const sender of this.#outboxSenders) grant(sender);
+  }
+
   #survey(grantee: IGrantable): void {
     // The command and the console start by listing the applications.
     allow(grantee, ['ssm:GetParametersByPath'], [parameterArn(this.#resources.table, PARAMETER_PATH)]);
@@ -148,9 +166,8 @@ export class Permissions {
 
   #sendEffects(grantee: IGrantable): void {
     this.#outboxSenders.add(grantee);
-    for (const queue of this.#destinations) onQueue(queue, grantee, 'send');
+    for (const grant of this.#destinationGrants) grant(grantee);
     onQueue(this.#resources.queues.dead, grantee, 'measure');
-    allow(grantee, ['events:PutEvents'], [this.#resources.eventBus.eventBusArn]);
   }
 
   /** Allows reading the whole application's state, and removing stale copies from its dead queue. */

@@ -7,6 +7,7 @@ import { RecursiveLoop } from 'aws-cdk-lib/aws-lambda';
 import type { NodejsFunction } from 'aws-cdk-lib/aws-lambda-nodejs';
 import { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { SettingsError } from '../shared/core/model/errors.ts';
@@ -181,7 +182,15 @@ export class QueuedApplication extends ApplicationBase implements IQueuedApplica
 
   /** Lets a handler's `tx.send` reach this queue by its URL. The queue's own grant would leave out the supervisor. */
   allowSendTo(queue: IQueue): void {
-    this.#permissions.addDestination(queue);
+    this.#permissions.addQueue(queue);
+  }
+
+  /** Lets a handler's `tx.publish` reach this bus or topic. Its own grant would leave out the supervisor. */
+  allowPublishTo(target: IEventBus | ITopic): void {
+    if ('topicArn' in target) this.#permissions.addTopic(target);
+    else if ('eventBusArn' in target) this.#permissions.addBus(target);
+    else
+      throw new SettingsError('allowPublishTo takes an EventBridge bus or an SNS topic. For a queue, use allowSendTo.');
   }
 
   /** Lets recovery code read a message or a conversation that an event named, end it, and turn the queue on or off. */

@@ -63,6 +63,8 @@ for (const application of [orders, billing]) application.onDeadLetter('Page', { 
 orders.onCircuitOpened('Outage', { target: new SnsTopic(oncall) });
 orders.onCircuitClosed('Recovery', { target: new SnsTopic(oncall) });
 orders.allowSendTo(new Queue(stack, 'Outside'));
+orders.allowPublishTo(new EventBus(stack, 'Sales'));
+orders.allowPublishTo(new Topic(stack, 'Receipts', { fifo: true, masterKey: new Key(stack, 'ReceiptsKey') }));
 for (const grant of ['grantSend', 'grantInspect', 'grantRecover', 'grantOperate']) {
   orders[grant](new Role(stack, grant, { assumedBy: new ServicePrincipal('lambda.amazonaws.com') }));
 }

@@ -1,7 +1,9 @@
 import { Stack } from 'aws-cdk-lib';
 import { AttributeType, Table } from 'aws-cdk-lib/aws-dynamodb';
+import { EventBus } from 'aws-cdk-lib/aws-events';
 import { ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Key } from 'aws-cdk-lib/aws-kms';
+import { Topic } from 'aws-cdk-lib/aws-sns';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { describe, expect, test } from 'vitest';
 import { application, deploymentOf, entry, newApp, newRole, newStack, permissionsOf, resourcesOf } from './synth.ts';
@@ -168,6 +170,38 @@ describe('grants', () => {
     for (const role of [bank.player.role, bank.supervisor.role, early, late]) {
       expect(permissionsOf(role)['sqs:SendMessage']).toContain('<Mail.Arn>');
     }
+  });
+
+  test("for tx.publish reach all who empty an outbox and nobody else, with the topic's key", () => {
+    const stack = newStack();
+    const bank = smallBank(stack);
+    const [early, late, support] = ['Early', 'Late', 'Support'].map((id) => newRole(stack, id));
+    bank.grantOperate(early);
+    bank.allowPublishTo(new EventBus(stack, 'Sales'));
+    bank.allowPublishTo(new Topic(stack, 'Receipts', { masterKey: new Key(stack, 'Key') }));
+    bank.grantRecover(late);
+    bank.grantInspect(support);
+    for (const role of [bank.player.role, bank.supervisor.role, early, late]) {
+      expect(permissionsOf(role)).toMatchObject({
+        'events:PutEvents': ['<BankBus.Arn>', '<Sales.Arn>'],
+        'sns:Publish': ['<Receipts>'],
+        'kms:Decrypt': ['<Key.Arn>'],
+        'kms:GenerateDataKey': ['<Key.Arn>'],
+      });
+    }
+    for (const role of [bank.exceptionClass?.role, support]) {
+      expect(Object.keys(permissionsOf(role)).filter((action) => /^(events|sns|kms):/.test(action))).toEqual([]);
+    }
+  });
+
+  test('for tx.publish include the key of an imported topic, and refuse a queue', () => {
+    const stack = newStack();
+    const bank = smallBank(stack);
+    const topicArn = 'arn:aws:sns:us-east-1:111111111111:Receipts';
+    const keyArn = 'arn:aws:kms:us-east-1:111111111111:key/receipts';
+    bank.allowPublishTo(Topic.fromTopicAttributes(stack, 'Receipts', { topicArn, keyArn }));
+    expect(() => bank.allowPublishTo(new Queue(stack, 'Mail'))).toThrow('use allowSendTo');
+    expect(permissionsOf(bank.player.role)).toMatchObject({ 'sns:Publish': [topicArn], 'kms:Decrypt': [keyArn] });
   });
 });
 
