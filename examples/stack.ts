@@ -7,6 +7,7 @@ import { BankExample } from './bank/construct.ts';
 import { DIRECTORY_PARAMETER, type Directory } from './directory.ts';
 import { FailureLog } from './failures/construct.ts';
 import { InventoryExample } from './inventory/construct.ts';
+import { ShopExample } from './shop/construct.ts';
 
 /** All of the examples in one stack, so that a plain `cdk deploy` needs no arguments. */
 export class ExamplesStack extends Stack {
@@ -17,6 +18,7 @@ export class ExamplesStack extends Stack {
 
     const { bank, accounts, declines } = new BankExample(this, 'Bank');
     const { inventory, workstation, shipping, parts, jobs, shipments, outages } = new InventoryExample(this, 'Factory');
+    const { shop, table: shopTable } = new ShopExample(this, 'Shop');
     const { failures } = new FailureLog(this, 'FailureLog', bank);
 
     const feed = new Queue(this, 'Feed', { retentionPeriod: Duration.minutes(10), enforceSSL: true });
@@ -24,7 +26,7 @@ export class ExamplesStack extends Stack {
       id: 'AwsSolutions-SQS3',
       reason: 'It holds copies of events for the tour to print, and they are of no use later.',
     });
-    for (const application of [bank, inventory, workstation, shipping]) {
+    for (const application of [bank, inventory, workstation, shipping, shop]) {
       application.onEvent('Feed', { target: new SqsQueue(feed) });
     }
 
@@ -37,6 +39,7 @@ export class ExamplesStack extends Stack {
         jobs: jobs.tableName,
         shipments: shipments.tableName,
         outages: outages.tableName,
+        shop: shopTable.tableName,
       },
       feedUrl: feed.queueUrl,
     };

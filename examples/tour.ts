@@ -6,14 +6,15 @@ import { DIRECTORY_PARAMETER, type Directory } from './directory.ts';
 import { inventoryChapter } from './inventory/inventory-chapter.ts';
 import { outageChapter } from './inventory/outage-chapter.ts';
 import { shippingChapter } from './inventory/shipping-chapter.ts';
+import { shopChapter } from './shop/chapter.ts';
 import type { Chapter, Outcome } from './tour/chapter.ts';
 import { eventsOn } from './tour/feed.ts';
 import { coloured, describe, inStoryOrder, placeOf, subjectOf } from './tour/narration.ts';
 import { PATIENCE_MS, settle } from './tour/settle.ts';
 
-/** These leave failures behind to explore. An outage leaves none. */
+/** These leave failures behind to explore. The others leave none. */
 const FAILURE_CHAPTERS = [bankChapter, shippingChapter, inventoryChapter];
-const CHAPTERS = [...FAILURE_CHAPTERS, outageChapter];
+const CHAPTERS = [...FAILURE_CHAPTERS, outageChapter, shopChapter];
 
 /** Plays each example, shows its events as they come, and resolves to whether everything ended as it should. */
 export async function tour(): Promise<boolean> {

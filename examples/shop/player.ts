@@ -1,0 +1,4 @@
+import { createPlayer } from 'sqs-antidote';
+import { orders } from './orders.ts';
+
+export const handler = createPlayer({ components: [orders] });
