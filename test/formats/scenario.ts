@@ -5,15 +5,24 @@ import { storedRow } from '../../shared/aws/rows.ts';
 export const OUTAGE = [1, 2, 3, 4, 5].map((number) => `outage-${number}`);
 export const LARGE_BODY = 'large'.padEnd(33_000, '.');
 export const OUT = { url: 'https://sqs.invalid/000000000000/Out.fifo' };
+export const SOLD = { EventBusName: 'Sales', Source: 'fixture', DetailType: 'Sold', Detail: '{}' };
 
 /** An application whose handlers fail by their message's name until `healthy` is set. */
 export function application({ healthy }) {
-  const play = (name, tx) => {
+  const play = async (name, tx) => {
+    if (name === 'steps') {
+      const charge = await tx.once('charge', () => (healthy ? 'second charge' : 'first charge'));
+      await tx.once('ship', () => healthy || Promise.reject(new Error('No answer.')));
+      tx.write({ Put: { TableName: 'Ledger', Item: { name: charge } } });
+      return;
+    }
     if (!healthy && /^(dead|compensated)/.test(name)) throw new NonRetryableError('Rejected.');
     if (!healthy && /^(waiting|large)/.test(name)) throw new Error('Failed.', { cause: 'the weather' });
     if (!healthy && name.startsWith('outage')) throw new Error('Down.', { cause: new Error('No route.') });
     tx.conversation.state = [...(tx.conversation.state ?? []), name.slice(0, 20)];
     if (name === 'sender') tx.send('from the outbox', { to: OUT.url });
+    if (name === 'publisher') tx.publish(SOLD);
+    if (name === 'sets a timer') tx.send('timer', { delay: 3600 });
     tx.write({ Put: { TableName: 'Ledger', Item: { name, attributes: tx.message.attributes, sender: tx.sender } } });
   };
   const notes = defineComponent({
@@ -21,7 +30,7 @@ export function application({ healthy }) {
     properties: { suffix: '' },
     methods: {
       add({ name }, tx) {
-        play(name + this.suffix, tx);
+        return play(name + this.suffix, tx);
       },
     },
   });
@@ -42,10 +51,11 @@ export function application({ healthy }) {
 /** Stops an application in mid-flight, with something of every kind in its table, bucket, queues and bus. */
 export async function snapshot() {
   const app = application({ healthy: false });
-  const { store, blobs, queues, clock } = app.ports;
+  const { store, blobs, queues, publisher, clock } = app.ports;
   const send = (name, conversation, body = name) => app.send(body, { id: name, conversation, attributes: { n: 7 } });
 
-  for (const name of ['committed', 'compensated', 'dead', 'dead-discarded']) await send(name, name);
+  for (const name of ['committed', 'compensated', 'dead', 'dead-discarded', 'steps']) await send(name, name);
+  await send('sets a timer', 'timed');
   await send('waiting', 'held');
   await send('parked', 'held');
   await send('large', 'large', LARGE_BODY);
@@ -72,12 +82,12 @@ export async function snapshot() {
     await app.advance(1000);
   }
 
-  // SQS fails just as this one commits, so its message stays in the outbox.
-  await send('sender', 'sender');
-  const realSend = queues.send;
-  queues.send = () => Promise.reject(new Error('SQS is down.'));
+  // SQS and EventBridge fail just as these commit, so a message and a publication stay in their outboxes.
+  for (const name of ['sender', 'publisher']) await send(name, name);
+  const working = [queues.send, publisher.publish];
+  queues.send = publisher.publish = () => Promise.reject(new Error('It is down.'));
   await app.advance(10_000);
-  queues.send = realSend;
+  [queues.send, publisher.publish] = working;
 
   const calls = recorder('Notes');
   calls.suffix = ' calls';

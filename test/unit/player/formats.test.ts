@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { itemIn } from '../../../shared/aws/rows.ts';
 import { rowOf } from '../../../shared/core/table/rows.ts';
 import { ALL_FORMATS, readFixture } from '../../formats/fixtures.ts';
-import { application, LARGE_BODY, OUT, OUTAGE, snapshot } from '../../formats/scenario.ts';
+import { application, LARGE_BODY, OUT, OUTAGE, SOLD, snapshot } from '../../formats/scenario.ts';
 
 /** Today's code, started on what an earlier release left behind. */
 async function resume({ now, items, payloads, messages }) {
@@ -40,11 +40,13 @@ describe.each(ALL_FORMATS)('format %i', (format) => {
     const written = app.writes.map(({ Put }) => Put.Item);
     expect(written.map((item) => item.name).toSorted()).toEqual([
       'dead and edited',
+      ...(format >= 2 ? ['first charge'] : []),
       LARGE_BODY,
       ...(hasCircuits ? OUTAGE : []),
       'parked',
       ...(hasCircuits ? ['paused'] : []),
       'recorded calls',
+      ...(format >= 2 ? ['timer'] : []),
       'waiting',
     ]);
     expect(written.find((item) => item.name === 'parked')).toMatchObject({
@@ -55,6 +57,7 @@ describe.each(ALL_FORMATS)('format %i', (format) => {
     expect(await app.operator.showConversation('plain')).toMatchObject({ state: ['with no id'] });
     expect(await app.operator.showConversation('queued')).toMatchObject({ status: 'ended' });
     expect(app.ports.queues.messages(OUT)).toMatchObject([{ payload: { body: 'from the outbox' } }]);
+    expect(app.published).toMatchObject(format >= 2 ? [SOLD] : []);
   });
 
   test("today's events still have every field that a subscriber could rely on", async () => {
@@ -75,4 +78,15 @@ test('format 2 has a compressed record, a paused message and an open circuit', (
   expect(items.filter(({ data }) => data.B).map(itemIn)).toEqual(holding({ type: 'record' }));
   expect(items.map(itemIn)).toEqual(holding({ id: 'paused', status: 'paused' }));
   expect(items.map(itemIn)).toEqual(holding({ type: 'circuit', name: 'Mail', open: expect.anything() }));
+});
+
+test('format 2 has a timer, a record with steps and a waiting publication', () => {
+  const items = readFixture(2).items.map(itemIn);
+  expect(items.find(({ status }) => status === 'scheduled')).toMatchObject({ timer: { conversation: 'timed' } });
+  expect(items.find(({ handle }) => handle === 'timed').timers).toHaveLength(1);
+  expect(items.find(({ id }) => id === 'steps').steps).toEqual([
+    { name: 'charge', done: true, result: '"first charge"' },
+    { name: 'ship', done: false },
+  ]);
+  expect(items.flatMap(({ outbox = [] }) => outbox).filter(({ to }) => to?.service === 'events')).toHaveLength(1);
 });
