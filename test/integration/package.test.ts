@@ -4,6 +4,7 @@ import { cp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { CloudWatchLogsClient, FilterLogEventsCommand } from '@aws-sdk/client-cloudwatch-logs';
 import { App, Stack } from 'aws-cdk-lib';
 import { Template } from 'aws-cdk-lib/assertions';
 import { QueuedApplication } from 'sqs-antidote/cdk';
@@ -55,7 +56,7 @@ const esm = step(async () => {
 const sourceBundles = step(async () => {
   vi.stubEnv('CDK_VALIDATION', 'false');
   const app = new App({ outdir: join(home, 'source.out') });
-  const player = { entry: join(USER_CODE, 'lib/orders.ts') };
+  const player = { entry: join(USER_CODE, 'lib/observed.ts') };
   new QueuedApplication(new Stack(app, 'Source'), 'Shop', { applicationName: 'Shop', player });
   return bundlesIn(app.synth().directory);
 });
@@ -74,7 +75,8 @@ describe.concurrent.each([
     const project = await deployed();
     await run(project, 'node', '--import', 'tsx', 'bin/produce.ts', name);
     const { statusOf } = probe(name);
-    const ended = async () => (await statusOf('recovers')) === 'committed' && (await statusOf('dies')) === 'dead';
+    const statuses = () => Promise.all(['recovers', 'routed', 'dies'].map(statusOf));
+    const ended = async () => String(await statuses()) === 'committed,committed,dead';
     await vi.waitUntil(ended, { timeout: 240_000, interval: 250 });
     return project;
   });
@@ -87,6 +89,29 @@ describe.concurrent.each([
       ['input', 0],
       ['input', 0, 1],
     ]);
+  });
+
+  test('its route, middleware and onOutcome run on Lambda, and log through Powertools', async ({ expect }) => {
+    await played();
+    const { logGroup: logGroupName } = await probe(name).deployment();
+    const logs = new CloudWatchLogsClient();
+    async function linesAbout(id) {
+      const { events } = await logs.send(new FilterLogEventsCommand({ logGroupName }));
+      const lines = events.flatMap(({ message }) => message.match(/\{.*"service":"shop".*\}/g) ?? []);
+      return lines.filter((line) => line.includes(`"${id}"`)).map((line) => JSON.parse(line));
+    }
+    const holding = (...lines) => expect.arrayContaining(lines.map((line) => expect.objectContaining(line)));
+    await expect
+      .poll(() => linesAbout('routed'))
+      .toEqual(
+        holding(
+          { message: 'Started', request: expect.stringMatching(/./) },
+          { message: 'Ended', outcome: 'aborted', error: expect.objectContaining({ message: 'There is no tea.' }) },
+          { message: 'Ended', outcome: 'committed' },
+          // This one is the player's own.
+          { level: 'WARN', messageId: 'routed' },
+        ),
+      );
   });
 
   test('a second CDK app imports it, under the names that it was deployed with', async ({ expect }) => {
@@ -134,7 +159,7 @@ describe.concurrent.each([
       const unwanted = /aws-cdk-lib|constructs|sqs-antidote\/.*(\.cjs$|\/(infra|cli|memory|testing|operator)\/)/;
       expect(sources.filter((source) => unwanted.test(source))).toEqual([]);
     }
-    expect(await eagerClientsOf(project, 'lib/orders.ts')).toEqual(['@aws-sdk/client-dynamodb']);
+    expect(await eagerClientsOf(project, 'lib/observed.ts')).toEqual(['@aws-sdk/client-dynamodb']);
   });
 });
 

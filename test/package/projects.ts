@@ -36,7 +36,7 @@ export async function commonJsProject(folder: string, tarball: string): Promise<
   await mkdir(folder, { recursive: true });
   await run(folder, tool('cdk'), 'init', 'app', '--language=typescript', '--generate-only', '--no-notices');
   await cp(USER_CODE, folder, { recursive: true });
-  await run(folder, 'npm', 'install', tarball, '@middy/core@6', '@types/aws-lambda');
+  await run(folder, 'npm', 'install', tarball, '@aws-lambda-powertools/logger', '@middy/core@6', '@types/aws-lambda');
   return folder;
 }
 
@@ -55,9 +55,10 @@ export async function esmProject(folder: string, repository: string): Promise<st
   return folder;
 }
 
-/** Links the checkout's CDK into a project, where unpacking it once more would take half a minute. */
+/** Links the checkout's CDK and Powertools into a project, where unpacking them once more would take half a minute. */
 export async function lendCdk(project: string): Promise<void> {
-  for (const name of ['aws-cdk-lib', 'constructs', 'esbuild', 'tsx', '@types/node', '.bin/cdk', '.bin/esbuild']) {
+  const tools = ['esbuild', 'tsx', '@types/node', '.bin/cdk', '.bin/esbuild'];
+  for (const name of ['aws-cdk-lib', 'constructs', '@aws-lambda-powertools/logger', ...tools]) {
     await link(join(ROOT, 'node_modules', name), join(project, 'node_modules', name));
   }
 }

@@ -9,4 +9,6 @@ function order(id: string, failures: number): Promise<string> {
   return client.send(calls, { id });
 }
 
-void Promise.all([order('recovers', 2), order('dies', 99)]);
+const event = JSON.stringify({ type: 'place', data: { item: 'tea', failures: 1 } });
+
+void Promise.all([order('recovers', 2), order('dies', 99), client.send(event, { id: 'routed' })]);

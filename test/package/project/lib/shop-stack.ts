@@ -8,7 +8,7 @@ export class ShopStack extends Stack {
     const second = Duration.seconds(1);
     new QueuedApplication(this, 'Shop', {
       applicationName: name,
-      player: { entry: 'lib/orders.ts' },
+      player: { entry: 'lib/observed.ts' },
       retry: { queues: [0, 1], delays: [second, second], inputAttempts: 1, attemptsPerQueue: 1 },
       removalPolicy: RemovalPolicy.DESTROY,
     });

@@ -16,6 +16,8 @@ export function mistakes(
 ): void {
   // @ts-expect-error A Put needs an Item.
   tx.write({ Put: { TableName: 'Orders' } });
+  // @ts-expect-error Lambda's context has no such property.
+  tx.context.requestId;
   // @ts-expect-error A queue has no such property.
   shop.inputQueue.tableName;
   // @ts-expect-error The item is a string.
