@@ -64,6 +64,28 @@ def refuse_malformed_transactions():
     dynamodb._transact_write_action_error = all_checks
 
 
+def keep_trace_headers_in_batches():
+    """MiniStack keeps AWSTraceHeader for SendMessage, but drops it from the entries of SendMessageBatch."""
+    from ministack.services import sqs
+
+    send_batch, send_one = sqs._HANDLERS["SendMessageBatch"], sqs._act_send_message
+    batch = threading.local()
+
+    def send_batch_noting_entries(data, queue_url):
+        batch.entries = iter(data.get("Entries", []))
+        try:
+            return send_batch(data, queue_url)
+        finally:
+            batch.entries = None
+
+    def send_next_entry(data, queue_url):
+        if getattr(batch, "entries", None):
+            data = {**data, "MessageSystemAttributes": next(batch.entries).get("MessageSystemAttributes")}
+        return send_one(data, queue_url)
+
+    sqs._HANDLERS["SendMessageBatch"], sqs._act_send_message = send_batch_noting_entries, send_next_entry
+
+
 def listen(port):
     """Binding here, rather than being told a port that was free a moment ago, lets runs start side by side."""
     try:
@@ -97,6 +119,7 @@ def main(port, log_file):
 
     poll_more_often()
     refuse_malformed_transactions()
+    keep_trace_headers_in_batches()
 
     config = Config()
     config.bind = [f"fd://{listener.detach()}"]

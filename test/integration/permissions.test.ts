@@ -27,8 +27,9 @@ const EXCUSED = {
   player: /^sqs:(ReceiveMessage|DeleteMessage|GetQueueAttributes) <App(Input|Retry)Queue/,
   // It hands a message back to the input queue only when it has failed to store it.
   supervisor: new RegExp(`${CHECKS.source}|^sqs:ChangeMessageVisibility <AppInputQueue`),
-  // All who empty outboxes may reach every queue. The tickets that it finds here are of messages that it has discarded.
-  recovery: new RegExp(`${CHECKS.source}|^sqs:SendMessage <AppRetryQueue`),
+  // All who empty outboxes may reach every queue. The tickets and dead-queue copies that it finds here are of
+  // messages that it has discarded, and a refused send goes to the exception class first.
+  recovery: new RegExp(`${CHECKS.source}|^sqs:SendMessage <App(Retry|Dead)Queue`),
   // Recovery code has run first, and made the stream. The inspector has read the mappings, which a process caches.
   operator: /^(logs:CreateLogStream|lambda:GetEventSourceMapping) /,
 };

@@ -46,6 +46,8 @@ function arnsOf(stack: AuditedStack, deployment: Deployment): Record<string, str
     AuditedMail: mail.queueArn,
     AuditedGone: gone.queueArn,
     AuditedOld: oldDeadLetters.queueArn,
+    AuditedSales: stack.sales.eventBusArn,
+    AuditedReceipts: stack.receipts.topicArn,
     parameters: stack.formatArn({ service: 'ssm', resource: 'parameter' }),
   };
   return readable(stack.resolve(arns));

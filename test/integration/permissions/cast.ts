@@ -16,10 +16,17 @@ export const PRINCIPALS = ['player', 'exceptionClass', 'supervisor', 'client', '
 /** Enough to put a payload in S3. */
 export const LARGE = 'x'.repeat(40_000);
 
-function act({ failures = 0, reject, write, sends = [] }, tx) {
+async function act({ failures = 0, reject, read, step, write, sends = [], publications = [], timers = [] }, tx) {
+  if (step) await tx.once(step, () => 'done');
+  if (read) await tx.get({ TableName: read, Key: { account: 'only read' } });
   if (reject) throw new NonRetryableError('Rejected.');
   if (tx.attempt <= failures) throw new Error('Failed.');
   for (const { to, large } of sends) tx.send(JSON.stringify({ padding: large && LARGE }), { to });
+  for (const publication of publications) tx.publish(publication);
+  for (const { delay, cancel } of timers) {
+    if (cancel) tx.cancel(cancel);
+    else tx.send('{}', { delay });
+  }
   if (!write) return;
   const Update = { TableName: write, Key: { account: tx.id }, ExpressionAttributeValues: { ':one': 1 } };
   tx.write({ Update: { ...Update, UpdateExpression: 'ADD cents :one' } });
@@ -83,8 +90,10 @@ export async function assembleCast() {
   };
 }
 
-function failing({ queues }, fails) {
+function failing({ queues, publisher }, fails) {
   const result = { status: 'failed', reason: { name: 'Staged', message: 'The test did this.' } };
   const send = async (queue, entries) => (fails(queue) ? entries.map(() => result) : queues.send(queue, entries));
-  return { queues: { ...queues, send } };
+  const publish = async (service, target, entries) =>
+    fails(target) ? entries.map(() => result) : publisher.publish(service, target, entries);
+  return { queues: { ...queues, send }, publisher: { publish } };
 }

@@ -5,6 +5,8 @@ import { DAY, HOUR } from '../../../shared/core/model/settings.ts';
 import { LARGE } from './cast.ts';
 
 const PATIENCE = { timeout: 180_000, interval: 10 };
+/** Whatever has to wait does so on the retry queue, and that includes a second try at the exception class. */
+const BOTH_QUEUES = { queues: ['input', 0] };
 
 export async function walkEveryPath(cast): Promise<void> {
   const { client, operator, recovery, observer, backstage, deployment } = cast;
@@ -12,6 +14,12 @@ export async function walkEveryPath(cast): Promise<void> {
     deployment.queues.dead.replace(/[^/]+$/, name),
   );
   const sends = [{ to: mail, large: true }, { to: gone, large: true }, {}];
+  const account = new URL(mail).pathname.split('/').at(-2);
+  const publications = [
+    { EventBusName: 'AuditedSales', Source: 'audit', DetailType: 'Sold', Detail: '{}' },
+    { TopicArn: `arn:aws:sns:${process.env.AWS_REGION}:${account}:AuditedReceipts`, Message: 'Sold' },
+  ];
+  const everything = { read: 'AuditedLedger', step: 'charge', write: 'AuditedLedger', sends, publications };
 
   const send = (id, script, conversation = id) => client.send(JSON.stringify(script), { id, conversation });
   const statusOf = async (id) => (await observer.show(id).catch(() => undefined))?.status;
@@ -23,15 +31,17 @@ export async function walkEveryPath(cast): Promise<void> {
     }, PATIENCE);
 
   async function playerAndExceptionClass() {
-    await send('commits', { write: 'AuditedLedger', sends });
+    await client.send('{}', { id: 'timer', conversation: 'timer', delay: 3600 });
+    await send('commits', { ...everything, timers: [{ delay: 3600 }] });
     await cast.play('input', { timeoutMs: 1000 });
     await send('recovers', { failures: 1, padding: LARGE });
     await send('parked', {}, 'recovers');
-    await send('compensated', { reject: true, padding: LARGE, compensation: { write: 'AuditedLedger', sends } });
+    await send('compensated', { reject: true, padding: LARGE, compensation: everything });
     await send('compensated-small', { reject: true, compensation: {} });
     await send('refused', { write: 'AuditedLost', compensation: { write: 'AuditedLost', sends } });
     await playUntil(
       {
+        timer: 'scheduled',
         commits: 'committed',
         recovers: 'committed',
         parked: 'committed',
@@ -39,8 +49,10 @@ export async function walkEveryPath(cast): Promise<void> {
         'compensated-small': 'compensated',
         refused: 'dead',
       },
-      { queues: ['input', 0] },
+      BOTH_QUEUES,
     );
+    await send('cancels', { timers: [{ cancel: 'timer' }] });
+    await playUntil({ cancels: 'committed', timer: 'discarded' });
     // A ticket that finds no time goes back to its retry queue.
     await send('hurried', { failures: 1 });
     await playUntil({ hurried: 'waiting' });
@@ -52,8 +64,8 @@ export async function walkEveryPath(cast): Promise<void> {
   async function strand(name) {
     const ids = ['sends', 'waits', 'dies'].map((what) => `${name}-${what}`);
     await send(ids[2], { reject: true, padding: LARGE });
-    await playUntil({ [ids[2]]: 'dead' }, { stranded: (queue) => queue === 'dead' });
-    await send(ids[0], { sends });
+    await playUntil({ [ids[2]]: 'dead' }, { ...BOTH_QUEUES, stranded: (queue) => queue === 'dead' });
+    await send(ids[0], { sends, publications });
     await send(ids[1], { failures: 1 });
     await playUntil({ [ids[0]]: 'committed', [ids[1]]: 'waiting' }, { stranded: () => true });
     return ids;
@@ -61,7 +73,7 @@ export async function walkEveryPath(cast): Promise<void> {
 
   async function kill(...ids) {
     for (const id of ids) await send(id, { reject: true, padding: id.endsWith('large') ? LARGE : undefined });
-    await playUntil(Object.fromEntries(ids.map((id) => [id, 'dead'])));
+    await playUntil(Object.fromEntries(ids.map((id) => [id, 'dead'])), BOTH_QUEUES);
   }
 
   async function recoveryVerbs(verbs, name) {
@@ -132,7 +144,7 @@ export async function walkEveryPath(cast): Promise<void> {
 
     await observer.enableQueue();
     await cast.supervise(0);
-    await playUntil({ behind: 'committed', rescued: 'committed' }, { queues: ['input', 0] });
+    await playUntil({ behind: 'committed', rescued: 'committed' }, BOTH_QUEUES);
   }
 
   async function supervisor() {

@@ -39,7 +39,12 @@ const JSON_SERVICES = {
   ssm: (_, { Name, Path }) => [{ name: 'parameters', path: Name ?? Path }],
 };
 
-const REST_SERVICES = {
+const OTHER_SERVICES = {
+  sns(_method, _path, body) {
+    const form = new URLSearchParams(body.toString());
+    const operation = form.get('Action');
+    return { operation, action: operation.replace(/Batch$/, ''), name: form.get('TopicArn').split(':').at(-1) };
+  },
   s3: (method, [bucket, ...key]) => ({ operation: S3_OPERATIONS[method], name: bucket, path: `/${key.join('/')}` }),
   lambda: (method, [, kind, name, verb]) =>
     verb === 'invocations'
@@ -52,7 +57,7 @@ export function callsIn({ method, url, headers }: IncomingMessage, body: Buffer)
   const operation = headers['x-amz-target']?.toString().split('.').at(-1);
   const segments = url.split('?')[0].split('/').slice(1).map(decodeURIComponent);
   const needs = JSON_SERVICES[service]?.(operation, JSON.parse(body.toString())) ?? [
-    REST_SERVICES[service]?.(method, segments),
+    OTHER_SERVICES[service]?.(method, segments, body),
   ];
   return needs.map((need) => {
     const call = { name: url, operation, ...need };

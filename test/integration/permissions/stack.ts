@@ -1,7 +1,9 @@
 import { Duration, RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { AttributeType, BillingMode, type ITable, Table } from 'aws-cdk-lib/aws-dynamodb';
+import { EventBus } from 'aws-cdk-lib/aws-events';
 import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { CfnEventSourceMapping, Code } from 'aws-cdk-lib/aws-lambda';
+import { Topic } from 'aws-cdk-lib/aws-sns';
 import { type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import { QueuedApplication } from 'sqs-antidote/cdk';
 
@@ -15,6 +17,8 @@ export class AuditedStack extends Stack {
   readonly lost: ITable;
   readonly mail: Queue;
   readonly gone: IQueue;
+  readonly sales: EventBus;
+  readonly receipts: Topic;
   readonly oldDeadLetters: Queue;
   readonly roles: Record<string, Role>;
 
@@ -40,7 +44,8 @@ export class AuditedStack extends Stack {
       billingMode: BillingMode.PAY_PER_REQUEST,
       removalPolicy,
     });
-    this.ledger.grant(application, 'dynamodb:UpdateItem');
+    // The last two are what the docs tell a user to add for `tx.get`.
+    this.ledger.grant(application, 'dynamodb:UpdateItem', 'dynamodb:BatchGetItem', 'dynamodb:ConditionCheckItem');
     // It does not exist, so a transaction that writes to it is refused whole.
     this.lost = Table.fromTableName(this, 'Lost', 'AuditedLost');
     this.lost.grant(application, 'dynamodb:UpdateItem');
@@ -50,6 +55,9 @@ export class AuditedStack extends Stack {
     const gone = this.formatArn({ service: 'sqs', resource: 'AuditedGone' });
     this.gone = Queue.fromQueueArn(this, 'Gone', gone);
     application.allowSendTo(this.gone);
+    this.sales = new EventBus(this, 'Sales', { eventBusName: 'AuditedSales' });
+    this.receipts = new Topic(this, 'Receipts', { topicName: 'AuditedReceipts' });
+    for (const target of [this.sales, this.receipts]) application.allowPublishTo(target);
 
     const [client, recovery, inspector, operator] = ['Client', 'Recovery', 'Inspector', 'Operator'].map(
       (name) => new Role(this, name, { assumedBy: new ServicePrincipal('lambda.amazonaws.com') }),
