@@ -53,8 +53,8 @@ export async function playInTransaction(
   const reason = reasonFor(thrown, arrival.payload.body);
   if (meaningOf(thrown) === 'unplayable') return { status: 'unplayable', ran, reason };
   if (result.status === 'timed-out') {
-    if (scope.reads?.waiting)
-      throw new InfrastructureError('A handler has timed out while tx.get was waiting for DynamoDB');
+    if (scope.waits?.haveCaused(settings.handlerTimeoutMs))
+      throw new InfrastructureError('A handler has timed out because DynamoDB was slow to answer tx.get or tx.once');
     return { status: 'aborted', ran, abort: { cause: 'timeout', reason }, stalled: result.stalled };
   }
   const given = classify(run.lane, thrown, tx);

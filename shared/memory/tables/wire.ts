@@ -1,6 +1,6 @@
 import { isAnyArrayBuffer } from 'node:util/types';
 import type { AttributeValue } from '@aws-sdk/client-dynamodb';
-import { unmarshall } from '@aws-sdk/util-dynamodb';
+import { unmarshalled } from '../../aws/marshalled.ts';
 import type { Values } from '../../core/table/values.ts';
 
 /** An item in DynamoDB's JSON, where binary values are base64. */
@@ -34,7 +34,7 @@ export function toWire<Wire>(marshalled: object): Wire {
 }
 
 /** An item as the document client would return it. */
-export const fromWire = (item: WireItem): Values => unmarshall(decodedItem(item));
+export const fromWire = (item: WireItem): Values => unmarshalled(decodedItem(item));
 
 const decodedItem = (item: WireItem): Record<string, AttributeValue> =>
   Object.fromEntries(Object.entries(item).map(([name, value]) => [name, decoded(value)]));

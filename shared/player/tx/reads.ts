@@ -7,17 +7,18 @@ import { isRefusedRead } from '../../engine/item-reader.ts';
 import { versionAttributeOf } from '../handlers.ts';
 import type { LaneContext } from '../message-run.ts';
 import type { Interrupt } from './interruption.ts';
+import type { Waits } from './waits.ts';
 
 /** One attempt's calls of `tx.get`. An item is read once, so the handler sees one state of it. */
 export class Reads {
   readonly done: Read[] = [];
-  /** While this is above zero, a timeout may be DynamoDB's and not the handler's. */
-  waiting = 0;
   readonly #lane: LaneContext;
+  readonly #waits: Waits;
   readonly #interrupt: Interrupt;
   readonly #byAddress = new Map<string, Promise<Read>>();
 
-  constructor(lane: LaneContext, interrupt: Interrupt) {
+  constructor(lane: LaneContext, waits: Waits, interrupt: Interrupt) {
+    this.#waits = waits;
     this.#lane = lane;
     this.#interrupt = interrupt;
   }
@@ -35,19 +36,14 @@ export class Reads {
   }
 
   async #read(address: ItemAddress): Promise<Read> {
-    const { unit, batch, handlers } = this.#lane;
-    this.waiting++;
-    try {
-      const read = {
-        ...address,
-        item: await batch.runner.waitFor(unit.getItem(address)).catch((error: unknown) => this.#fail(error)),
-      };
-      checkGuardable(read, versionAttributeOf(handlers));
-      this.done.push(read);
-      return read;
-    } finally {
-      this.waiting--;
-    }
+    const { unit, handlers } = this.#lane;
+    const read = {
+      ...address,
+      item: await this.#waits.for(unit.getItem(address)).catch((error: unknown) => this.#fail(error)),
+    };
+    checkGuardable(read, versionAttributeOf(handlers));
+    this.done.push(read);
+    return read;
   }
 
   #fail(error: unknown): never {

@@ -17,6 +17,7 @@ import type { Interruption } from './interruption.ts';
 import { errorFor } from './interruption.ts';
 import { Reads } from './reads.ts';
 import { Steps } from './steps.ts';
+import { Waits } from './waits.ts';
 
 /** The player's side of one `tx`: what the handler has read, its steps, and what has gone wrong around it. */
 export class AttemptScope {
@@ -24,6 +25,7 @@ export class AttemptScope {
   /** These are made on first use, so that a handler pays only for what it calls. */
   reads: Reads | undefined;
   steps: Steps | undefined;
+  waits: Waits | undefined;
   interruption: Interruption | undefined;
   signal: () => AbortSignal = () => AbortSignal.abort();
   readonly #run: MessageRun;
@@ -54,11 +56,11 @@ export class AttemptScope {
       peer: conversation && peerOf(conversation, arrival),
       signal: () => this.signal(),
       reads: () => {
-        this.reads ??= new Reads(run.lane, (interruption) => this.#interrupt(interruption));
+        this.reads ??= new Reads(run.lane, this.#waits(), (interruption) => this.#interrupt(interruption));
         return this.reads;
       },
       steps: () => {
-        this.steps ??= new Steps(run, (interruption) => this.#interrupt(interruption));
+        this.steps ??= new Steps(run, this.#waits(), (interruption) => this.#interrupt(interruption));
         return this.steps;
       },
       onLateCall: (error) => this.#noteLateCall(error),
@@ -86,6 +88,12 @@ export class AttemptScope {
       writesAtStart: this.#writesAtStart,
       lateCall: () => this.#lateCall,
     };
+  }
+
+  #waits(): Waits {
+    const { runner, ports } = this.#run.lane.batch;
+    this.waits ??= new Waits(runner, ports.clock);
+    return this.waits;
   }
 
   #interrupt(interruption: Interruption): Error {

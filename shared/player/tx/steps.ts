@@ -5,17 +5,20 @@ import { reasonFor } from '../../core/model/reason.ts';
 import { quoted } from '../calls.ts';
 import type { MessageRun } from '../message-run.ts';
 import type { Interrupt } from './interruption.ts';
+import type { Waits } from './waits.ts';
 
 /** Runs one attempt's calls of `tx.once`, and stores that each has started and what it returned. */
 export class Steps {
   readonly #run: MessageRun;
+  readonly #waits: Waits;
   readonly #interrupt: Interrupt;
   readonly #used = new Set<string>();
   readonly #running: Promise<unknown>[] = [];
   /** Steps may run side by side, and each write must see the one before. */
   #lastWrite: Promise<unknown> = Promise.resolve();
 
-  constructor(run: MessageRun, interrupt: Interrupt) {
+  constructor(run: MessageRun, waits: Waits, interrupt: Interrupt) {
+    this.#waits = waits;
     this.#run = run;
     this.#interrupt = interrupt;
   }
@@ -63,7 +66,7 @@ export class Steps {
   }
 
   #write<T>(write: () => Promise<T>): Promise<T> {
-    const written = this.#run.lane.batch.runner.waitFor(this.#lastWrite.then(write));
+    const written = this.#waits.for(this.#lastWrite.then(write));
     this.#lastWrite = written.catch(() => undefined);
     return written.catch((error: unknown) => Promise.reject(this.#interrupt({ type: 'fault', error })));
   }

@@ -1,3 +1,4 @@
+import { NumberValueImpl } from '@aws-sdk/util-dynamodb';
 import { NonRetryableError } from 'sqs-antidote';
 import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, test, vi } from 'vitest';
@@ -143,6 +144,37 @@ describe.each([false, true])('with fifo: %s', (fifo) => {
     await app.settle();
     expect(await app.table('Shop').get({ id: 'b' })).toEqual({ id: 'b', found: { id: 'a' } });
     expect(aborts(app)).toEqual([]);
+  });
+
+  test('a handler that reads without end is counted for its timeout', async () => {
+    const readAll = async (_, tx) => {
+      for (let n = 0; ; n++) await tx.get(at(`item ${n}`));
+    };
+    const app = shop(readAll, { latency: true, handlerTimeoutMs: 1000, retry: ONE_ATTEMPT });
+    await app.send('go');
+    await app.advance(30_000);
+    expect(aborts(app)).toMatchObject([{ error: { name: 'HandlerTimeoutError' } }]);
+  });
+
+  test.each([
+    ['tx.get', 'getItems', (tx) => tx.get(at('a'))],
+    ['tx.once', 'commit', (tx) => tx.once('charge', () => {})],
+  ])('a timeout is not counted when DynamoDB was slow to answer %s', async (_, method, call) => {
+    const app = shop((_, tx) => call(tx).then(() => app.sleep(2000)), { handlerTimeoutMs: 5000 });
+    const { store, clock } = app.ports;
+    vi.spyOn(store, method).mockImplementationOnce(async (input) => {
+      await new Promise((resolve) => clock.after(4000, resolve));
+      return store[method](input);
+    });
+    const id = await app.send('go');
+    await app.settle();
+    expect(app.statusOf(id)).toBe('committed');
+    expect(aborts(app)).toEqual([]);
+  });
+
+  test('a number that JavaScript would round still counts as unchanged', async () => {
+    const item = { id: 'a', rate: NumberValueImpl.from('0.33333333333333333333333') };
+    expect(await readsAround(item, item, () => {})).toEqual([item]);
   });
 
   test('compensations that read one item all take effect', async () => {
