@@ -30,6 +30,27 @@ test.each([
   ['a move', schedule([message(['throw', 'ok'], { large: true })], { beforeMove: 'edit' }), 'moved'],
   ['a compensation', schedule([message(['reject'])], { exceptionClass: true }), 'compensated'],
   ['a death', schedule([message(['throw'])]), 'died'],
+  [
+    'a step',
+    schedule([message(['throw', 'ok'], { steps: ['a', 'b'], reads: ['x'], sends: ['topic'] })]),
+    'step skipped',
+  ],
+  [
+    'a long timer',
+    schedule([message(['ok'], { timer: { delay: 1000, behaviour: 'ok' } })], { fifo: true }),
+    'timer committed',
+  ],
+  [
+    'the cancellation of a running timer',
+    schedule(
+      [
+        message(['ok'], { timer: { delay: 0, behaviour: 'slow' } }),
+        message(['ok'], { at: 2000, group: 'B', cancels: 0 }),
+      ],
+      { fifo: true, players: 2 },
+    ),
+    'running timer cancelled',
+  ],
   ['a release', schedule([message(['throw', 'ok']), message(['ok']), message(['ok'])], { fifo: true }), 'parked'],
 ])('the process dies before or after any single AWS call of %s', async (_, plain, what) => {
   const { seen, crashPoints } = await simulate(plain);

@@ -50,7 +50,10 @@ export class LoadOracle {
     for (const [{ id, name, outcome }, { runs, aborts, commands }] of this.#facts) {
       // A command, or a producer's second copy, may come while the handler runs, and waste up to three attempts.
       const copies = Number(specs.get(name).sentAgainAfter !== undefined);
+      // Each write by another message may cost a reader one run.
+      const races = specs.get(name).reads ? messages.filter(({ writes }) => writes).length : 0;
       const allowed =
+        races +
         aborts +
         Number(outcome === 'committed') +
         3 * (commands + copies) +

@@ -3,6 +3,7 @@ import { headerOf } from '../../shared/core/message/wire.ts';
 import { lateQueueOf, nameIn, sinkOf } from './application.ts';
 import { LoadOracle } from './load-oracle.ts';
 import { promise } from './promise.ts';
+import { TransactionOracle } from './transaction-oracle.ts';
 
 const EVENT_FOR = {
   aborted: 'Transaction Aborted',
@@ -37,7 +38,30 @@ export class Oracle {
   constructor(sim) {
     this.#sim = sim;
     this.#load = new LoadOracle(sim.world.clock);
-    sim.world.store.onCommit((actions) => this.#sawCommit(actions));
+    this.transactions = new TransactionOracle(sim, (what) => this.#count(what));
+    sim.world.store.onCommit((actions) => this.judge(() => this.#sawCommit(actions)));
+  }
+
+  /** Keeps what a check throws. Inside a commit it would pass for an outage, and in a handler for its own failure. */
+  judge(check) {
+    try {
+      check();
+    } catch (error) {
+      this.violation ??= error;
+    }
+  }
+
+  wasCommanded(name) {
+    const { history, group } = this.#byName.get(name);
+    return history.some(({ by }) => by === 'operator') || this.hasEverEnded(group);
+  }
+
+  isEnded(group) {
+    return Boolean(this.#conversations.get(group)?.isEnded);
+  }
+
+  hasEverEnded(group) {
+    return this.#conversations.get(group)?.ends > 0;
   }
 
   sawSend(sent) {
@@ -78,26 +102,21 @@ export class Oracle {
     if (/payload/.test(error?.message)) this.violation ??= new Error(`Promise 7 is broken: ${error.message}`);
   }
 
-  /** The store's observer runs inside the commit, where a throw would pass for an outage. */
   #sawCommit(actions) {
-    try {
-      const items = actions.filter(({ type }) => type === 'put').map(({ row }) => JSON.parse(row.data));
-      // Attempts that failed in one invocation are stored with the outcome of the last, but came before it.
-      for (const { id, history } of items) {
-        const last = history?.at(-1)?.type === 'committed' ? -1 : 0;
-        if (last && this.#byId.has(id)) this.#sawRecord(this.#byId.get(id), { history: history.slice(0, last) });
-      }
-      for (const { write } of actions) if (write?.Put) this.#sawEntry(write.Put.Item);
-      for (const item of items) if (item.type === 'conversation') this.#sawConversation(item);
-      for (const item of items) {
-        if (item.type === 'switch') this.queueOn = item.on;
-        if (item.type === 'circuit') this.#sawCircuit(item);
-        if (!this.queueOn) this.#disturbed = true;
-        if (item.nudges) this.#sawSupervisor(item);
-        if (item.history && this.#byId.has(item.id)) this.#sawRecord(this.#byId.get(item.id), item);
-      }
-    } catch (error) {
-      this.violation ??= error;
+    const items = actions.filter(({ type }) => type === 'put').map(({ row }) => JSON.parse(row.data));
+    // Attempts that failed in one invocation are stored with the outcome of the last, but came before it.
+    for (const { id, history } of items) {
+      const last = history?.at(-1)?.type === 'committed' ? -1 : 0;
+      if (last && this.#byId.has(id)) this.#sawRecord(this.#byId.get(id), { history: history.slice(0, last) });
+    }
+    for (const { write } of actions) if (write?.Put?.TableName === 'Ledger') this.#sawEntry(write.Put.Item);
+    for (const item of items) if (item.type === 'conversation') this.#sawConversation(item);
+    for (const item of items) {
+      if (item.type === 'switch') this.queueOn = item.on;
+      if (item.type === 'circuit') this.#sawCircuit(item);
+      if (!this.queueOn) this.#disturbed = true;
+      if (item.nudges) this.#sawSupervisor(item);
+      if (item.history && this.#byId.has(item.id)) this.#sawRecord(this.#byId.get(item.id), item);
     }
   }
 
@@ -121,7 +140,9 @@ export class Oracle {
     return this.#conversations.get(group);
   }
 
-  #sawEntry({ name, outcome, behaviour, before, ended }) {
+  #sawEntry(entry) {
+    const { name, outcome, behaviour, before, ended, rang } = entry;
+    if (rang) return this.transactions.sawRingCommit(rang);
     if (ended) {
       this.#endHooks++;
       return;
@@ -132,6 +153,7 @@ export class Oracle {
     promise(2, !message.discarded, `${name} committed after it was discarded`);
     if (outcome === 'committed') this.#checkAttemptIsDue(message);
     else promise(4, message.ladder.over, `${name} was compensated with attempts to spare`);
+    this.transactions.sawEntry(entry, message.group);
     message.outcome = outcome;
     this.#count(outcome);
     if (!message.group) return;
@@ -161,7 +183,8 @@ export class Oracle {
     );
   }
 
-  #sawRecord(message, { history, claim, status }) {
+  #sawRecord(message, { history, claim, status, steps }) {
+    this.transactions.sawSteps(message.name, steps);
     if (status === 'parked') this.#count('parked');
     if (status === 'paused') this.#count('paused');
     for (const entry of history.slice(message.history.length)) this.#sawHistory(message, entry);
@@ -187,6 +210,7 @@ export class Oracle {
   #sawAbort(message, { attempt, queue, error }) {
     const { name, ladder, claim } = message;
     promise(2, !message.outcome, `${name} was counted after being ${message.outcome}`);
+    if (error.name === 'NonRetryableError') this.transactions.sawRejection(name, error);
     if (error.name === 'ProcessCrashed') {
       const { dead, cutOff, runningAtDeath = [] } = claim?.process ?? {};
       // The stated limit: a claim that an outage keeps anybody from giving back cannot be told from a crash.
@@ -284,9 +308,20 @@ export class Oracle {
     const { schedule } = this.#sim;
     if (schedule.faults.calm && !this.#disturbed)
       this.#load.check(schedule, this.#sim.specs, [...this.#probes.values()]);
-    this.#checkSends(sinkOf(schedule), ['sink', 'large']);
+    const sentTo = (queue) => queues.messages(queue).map(({ payload }) => [headerOf(payload).id, nameIn(payload.body)]);
+    const published = (field, idOf) =>
+      this.#sim.world.publisher.published.flatMap((entry) => (entry[field] ? [[idOf(entry), entry[field]]] : []));
     this.#checkSends(
-      lateQueueOf(schedule),
+      published('DetailType', ({ Resources }) => Resources[0]),
+      ['event'],
+    );
+    this.#checkSends(
+      published('Message', (entry) => entry.MessageDeduplicationId),
+      ['topic'],
+    );
+    this.#checkSends(sentTo(sinkOf(schedule)), ['sink', 'large']);
+    this.#checkSends(
+      sentTo(lateQueueOf(schedule)),
       ['late'],
       records.flatMap(({ destination }) => destination?.id ?? []),
     );
@@ -306,12 +341,10 @@ export class Oracle {
     }
   }
 
-  /** `waiting` are the ids of the messages that their queue refused, and of those behind them. */
-  #checkSends(queue, kinds, waiting = []) {
-    const { world, specs } = this.#sim;
-    const firsts = new Map(
-      world.queues.messages(queue).map(({ payload }) => [headerOf(payload).id, nameIn(payload.body)]),
-    );
+  /** `arrivals` are ids and names. `waiting` are the ids of what its queue refused, and of what is behind that. */
+  #checkSends(arrivals, kinds, waiting = []) {
+    const { specs } = this.#sim;
+    const firsts = new Map(arrivals);
     const arrived = [...firsts.values()];
     const sendsOf = (messages) =>
       messages.flatMap(({ name }) =>
@@ -329,6 +362,8 @@ export class Oracle {
       new Set([...firsts.keys(), ...waiting]).size === expected.length,
       `of [${expected}], only [${arrived}] came`,
     );
+    // A bus keeps no order.
+    if (kinds.includes('event')) return;
     for (const { played } of this.#conversations.values()) {
       const wanted = sendsOf(played);
       const got = arrived.filter((name) => wanted.includes(name));
@@ -341,6 +376,7 @@ export class Oracle {
     const { store, queues } = this.#sim.world;
     const items = store.items();
     for (const { name, outcome, discarded } of this.messages) promise(1, outcome || discarded, `${name} never ended`);
+    this.transactions.checkAllEnded();
     const ends = [...this.#conversations.values()].reduce((sum, { ends }) => sum + ends, 0);
     promise(2, this.#endHooks === ends, `${ends} conversations ended, and the hook committed ${this.#endHooks} times`);
 

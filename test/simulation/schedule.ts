@@ -19,18 +19,38 @@ const behaviour = weighted({
   failCondition: 1,
 });
 
+const maybe = (oneIn, arbitrary) =>
+  fc.oneof({ weight: oneIn - 1, arbitrary: fc.constant(undefined) }, { weight: 1, arbitrary });
+
+const timer = {
+  /** In seconds. The last is more than SQS can delay a message. */
+  delay: fc.constantFrom(0, 0, 5, 60, 1000),
+  behaviour: weighted({ ok: 1, slow: 3, throw: 1 }),
+};
+
 const message = fc.record({
-  at: time,
+  // Some come while a slow handler of the first few is running.
+  at: fc.oneof({ weight: 3, arbitrary: time }, fc.nat(3000)),
   group: fc.constantFrom('A', 'A', 'B'),
   /** Where its id comes from. With `idempotencyKey` on, it is always the key. */
   id: fc.constantFrom('sqs', 'header'),
   /** By attempt. The last one repeats. */
   script: fc.array(behaviour, { minLength: 1, maxLength: 4 }),
   compensation: weighted({ ok: 4, throw: 1, crash: 1, hang: 1 }),
-  sends: fc.array(weighted({ sink: 5, large: 1, late: 2 }), { maxLength: 2 }),
+  sends: fc.array(weighted({ sink: 5, large: 1, late: 2, event: 2, topic: 3 }), { maxLength: 2 }),
   large: sometimes(10),
   touchesSharedItem: sometimes(4),
   endsConversation: sometimes(12),
+  reads: maybe(2, fc.constantFrom(['x'], ['x'], ['y'], ['x', 'y'])),
+  writes: maybe(
+    2,
+    fc.record({ cell: fc.constantFrom('x', 'x', 'y'), how: weighted({ put: 3, update: 3, delete: 1 }) }),
+  ),
+  /** An attempt that crashes does so inside the last step, unless that is done. */
+  steps: maybe(3, fc.constantFrom(['a'], ['a', 'b'])),
+  timer: maybe(4, fc.record(timer)),
+  /** Picks one of the timers that have been set by then, unless one is running. */
+  cancels: maybe(3, fc.nat(3)),
   sentAgainAfter: fc.option(time, { freq: 2, nil: undefined }),
 });
 
@@ -65,7 +85,7 @@ const faults = fc.record({
   /** The share of reads that see only part of a commit. */
   torn: fc.constantFrom(0, 0.5),
   skewMs: fc.constantFrom(0, 900),
-  outage: fc.option(fc.record({ port: fc.constantFrom('store', 'queues', 'bus'), from: time, ms: time }), {
+  outage: fc.option(fc.record({ port: fc.constantFrom('store', 'queues', 'bus', 'publisher'), from: time, ms: time }), {
     freq: 2,
     nil: undefined,
   }),
@@ -90,6 +110,7 @@ export const schedules = fc.record({
   players: fc.integer({ min: 1, max: 3 }),
   concurrency: fc.constantFrom(10, 1),
   messages: fc.array(message, { minLength: 1, maxLength: 6 }),
+  clientTimer: maybe(4, fc.record({ ...timer, at: time, group: fc.constantFrom('A', 'B') })),
   lateQueueAt: fc.option(time, { freq: 2, nil: undefined }),
   commands: fc.array(command, { maxLength: 3 }),
   faults: fc.oneof({ weight: 4, arbitrary: faults }, calm),

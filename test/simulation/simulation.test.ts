@@ -28,6 +28,11 @@ test('400 schedules of faults, crashes and commands keep every promise', async (
     'moved',
     'parked',
     'paused',
+    'read',
+    'running timer cancelled',
+    'step skipped',
+    'timer cancelled',
+    'timer committed',
   ]);
 });
 

@@ -14,7 +14,8 @@ import { showMessage } from '../../shared/operator/messages.ts';
 import { disableQueue, enableQueue } from '../../shared/operator/queue.ts';
 import { withLatency } from '../../shared/testing/latency.ts';
 import { settingsFor } from '../../shared/testing/settings.ts';
-import { judge, lateQueueOf, PADDING, sinkOf } from './application.ts';
+import { judge, lateQueueOf, PADDING, sinkOf, timerBody } from './application.ts';
+import { CellTables } from './cells.ts';
 import { UnreliableLambdas } from './lambdas.ts';
 import { Oracle } from './oracle.ts';
 import { SimulatedProcess } from './process.ts';
@@ -76,7 +77,8 @@ class Simulation {
     const exceptionClass = { invoke: (request) => this.#lambdas.invokeExceptionClass(request) };
     this.schedule = schedule;
     this.random = seededChance(seed + 1).random;
-    this.world = memoryPorts(settings, { seed, judge, exceptionClass, pageSize: schedule.crowded ? 100 : 3 });
+    const tables = schedule.messages.some(({ reads, writes }) => reads || writes) ? new CellTables() : undefined;
+    this.world = memoryPorts(settings, { seed, judge, tables, exceptionClass, pageSize: schedule.crowded ? 100 : 3 });
     this.world.queues.add(sinkOf(schedule));
     this.world.mappings.changeMs = seed % 2 ? 0 : 5000;
     this.startedAt = this.world.clock.now();
@@ -89,6 +91,7 @@ class Simulation {
     if (schedule.lateQueueAt !== undefined)
       this.world.clock.after(schedule.lateQueueAt, () => this.world.queues.add(lateQueueOf(schedule)));
     for (const [index, spec] of schedule.messages.entries()) this.#planSend(`m${index}`, spec);
+    if (schedule.clientTimer) this.#planTimer(schedule.clientTimer);
     for (const { at, verb, target } of schedule.commands)
       this.world.clock.after(at, () => this.#giveCommand(verb, target));
   }
@@ -169,6 +172,18 @@ class Simulation {
         group: fifo ? spec.group : undefined,
       });
       if (isNamed && spec.sentAgainAfter !== undefined) clock.after(spec.sentAgainAfter, send);
+    });
+  }
+
+  #planTimer(timer) {
+    const { clock, queues } = this.world;
+    const id = 'client-timer';
+    const group = this.schedule.fifo ? timer.group : undefined;
+    clock.after(timer.at, () => {
+      const dueAt = clock.now() + timer.delay * 1000;
+      const payload = withHeader({ body: timerBody(id, timer), attributes: {} }, { id, notBefore: Math.ceil(dueAt) });
+      void queues.send('input', [{ payload, fifo: group && { group, deduplicationId: id } }]);
+      this.oracle.transactions.sawTimer({ id, name: id, dueAt, group });
     });
   }
 
