@@ -4,6 +4,7 @@ import type { Arrival } from '../message/arrival.ts';
 import { arrivalOf, componentOf } from '../message/arrival.ts';
 import type { Payload } from '../message/message.ts';
 import { digestOf } from '../message/message.ts';
+import { headerOf } from '../message/wire.ts';
 import type { ItemChanges, RecordChange, RuleContext } from '../model/decision.ts';
 import { SYSTEM, storePayload } from '../model/decision.ts';
 import type { ConversationItem } from '../model/items.ts';
@@ -35,6 +36,8 @@ export function admit(
       attemptsOnRung: 0,
       dueAt: context.now,
       history: [],
+      // One that SQS delivers after its time is never scheduled, and can be cancelled all the same.
+      timer: headerOf(arrival.payload).notBefore === undefined ? undefined : {},
     },
     conversation: conversation && joinBacklog(noteArrival(conversation, arrival, context.now), context.now),
     payloads: [stored],

@@ -155,6 +155,16 @@ describe.each([false, true])('with fifo: %s', (fifo) => {
     expect(app.deadQueue).toEqual([]);
   });
 
+  test("a client's timer that arrives after its time can still be cancelled", async () => {
+    const { app, send, setBy } = timerApplication({ fifo }, () => Promise.reject(new Error('boom')));
+    const id = await setBy.client(0);
+    await app.send(`cancel ${id}`);
+    await send('next');
+    await app.settle();
+    expect(app.statusOf(id)).toBe('discarded');
+    expect(idsWritten(app)).toEqual(['next']);
+  });
+
   test('an attempt that aborts sets no timer and cancels none', async () => {
     const onMessage = ({ body }, tx) => {
       if (body === 'ring') return tx.write(put(tx.id));
