@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { defineConfig } from 'vitest/config';
+import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
 
 const fromRoot = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
@@ -12,6 +12,19 @@ const alias = Object.entries(paths).map(([name, [file]]) => ({
   replacement: fromRoot(file),
 }));
 
+/** These deploy three times and run the compiler, so they run only when the project is named, as in `.ci/run`. */
+const upgrade: TestProjectInlineConfiguration = {
+  extends: true,
+  test: {
+    name: 'upgrade',
+    include: ['test/upgrade/{deploy,programs}.test.ts'],
+    testTimeout: 600_000,
+    hookTimeout: 60_000,
+    expect: { poll: { timeout: 150_000, interval: 500 } },
+  },
+};
+const isUpgradeNamed = process.argv.some((argument) => /^(--project=)?upgrade$/.test(argument));
+
 export default defineConfig({
   resolve: { alias },
   test: {
@@ -21,7 +34,11 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'unit',
-          include: ['test/{unit,infra,load,simulation}/**/*.test.ts', 'test/local/*.test.ts'],
+          include: [
+            'test/{unit,infra,load,simulation,runtime}/**/*.test.ts',
+            'test/local/*.test.ts',
+            'test/upgrade/{resources,side-by-side}.test.ts',
+          ],
           // A template test bundles Lambdas, which takes seconds on a busy machine.
           testTimeout: 60_000,
           hookTimeout: 60_000,
@@ -55,6 +72,7 @@ export default defineConfig({
           sequence: { groupOrder: 2 },
         },
       },
+      ...(isUpgradeNamed ? [upgrade] : []),
     ],
   },
 });
