@@ -24,6 +24,7 @@ import { measureSpeed } from './speed.ts';
 import { billTable, coldStartTable, failuresTable, memoryTable, profileTables, speedTables } from './tables.ts';
 import { CLIENT_SCENARIOS } from './wide/client.ts';
 import { consoleTable, measureConsole } from './wide/console.ts';
+import { FEATURE_CASES, featureTable, measureFeature } from './wide/features.ts';
 import { helpTable, measureHelp } from './wide/help.ts';
 import { OPERATOR_SCENARIOS } from './wide/operator.ts';
 import { PLAYER_SCENARIOS } from './wide/player.ts';
@@ -108,12 +109,19 @@ async function goWide(lab: Lab) {
     (one) => measureWide(lab, one),
     wideTable,
   );
+  const features = await section(
+    'Features',
+    FEATURE_CASES,
+    ({ name, size }) => `${name}, ${size}`,
+    measureFeature,
+    featureTable,
+  );
   const replay = await section('Replay', SMOKE ? [100] : [1000, 10_000], String, measureReplay, replayTable);
   const synth = await section('Synth', variants([1, 10]), String, (count) => measureSynth(lab, count), synthTable);
   const deadCounts = SMOKE ? [80] : [5000, 50_000];
   const page = await section('Console', hasChromium ? deadCounts : [], String, measureConsole, consoleTable);
   const [help] = await section('Command', ['--help'], String, measureHelp, helpTable);
-  return { wide, replay, synth, console: page, help };
+  return { wide, features, replay, synth, console: page, help };
 }
 
 async function profile(lab: Lab) {
