@@ -141,6 +141,8 @@ export interface MessageRecord extends Versioned {
 
   /** The steps of `tx.once` that have started, in that order. */
   readonly steps?: readonly OnceStep[] | undefined;
+  /** When its circuit last paused it. */
+  readonly pausedAt?: number | undefined;
   /** Lost races in a row that have not yet added up to an attempt. */
   readonly reruns?: number | undefined;
   /** It was sent with a delay, and so can be cancelled. Ending `conversation` cancels it too. */

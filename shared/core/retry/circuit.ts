@@ -84,8 +84,8 @@ export const startResuming = (circuit: Circuit, context: RuleContext): Circuit =
   nextStep({ ...circuit, resuming: { since: context.now } }, context.now, context);
 
 /** Has a message wait for its circuit, with no ticket and no attempt counted. It keeps its place on the ladder. */
-export function pauseMessage(current: RecordChange): RecordChange {
+export function pauseMessage(current: RecordChange, { now }: RuleContext): RecordChange {
   // A claim that is still there has run out, so its process died.
   const { message } = current.message.claim ? suspect(current) : current;
-  return { ...current, message: { ...message, status: 'paused', ticketId: undefined } };
+  return { ...current, message: { ...message, status: 'paused', pausedAt: now, ticketId: undefined } };
 }

@@ -146,6 +146,7 @@ const record = fields<MessageRecord>({
   error: ['error', reason],
   stack: ['stack', fields<PayloadRef>(PAYLOAD_REF)],
   steps: ['steps', listOf(fields<OnceStep>({ name: 'name', done: 'done', result: 'result' }))],
+  pausedAt: 'pausedAt',
   reruns: 'reruns',
   timer: ['timer', fields<MessageRecord['timer']>({ conversation: 'conversation' })],
   deferredSince: 'deferredSince',

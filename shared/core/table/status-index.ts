@@ -17,7 +17,7 @@ export interface MessageSummary {
   /** When it last failed, moved or ended. */
   readonly lastAt: number;
   readonly dueAt?: number | undefined;
-  /** While it is waiting: since its first failure, or since an operator last moved it. */
+  /** While it is waiting: since its first failure, its first after a pause, or since an operator last moved it. */
   readonly waitingSince?: number | undefined;
   readonly component?: string | undefined;
   readonly conversation?: string | undefined;
@@ -64,6 +64,12 @@ export interface StatusEntry<S extends IndexedStatus = IndexedStatus> {
 /** The prefix of every sort key at `time`, for use as a bound of a query. */
 export const sortKeyAt = (time: number): string => padded(Math.max(Math.floor(time), 0));
 
+/** A pause is left out, since its circuit has raised an alarm already. */
+function waitingSince(record: MessageRecord): number {
+  const { history, pausedAt = -1, updatedAt } = record;
+  return Math.max(lastCommandOf(record)?.at ?? 0, history.find(({ at }) => at > pausedAt)?.at ?? updatedAt);
+}
+
 export function summaryOf(record: MessageRecord): MessageSummary {
   const { id, status, rung, attempts, component, conversation, origin } = record;
   return {
@@ -74,8 +80,7 @@ export function summaryOf(record: MessageRecord): MessageSummary {
     sentAt: origin.sentAt,
     lastAt: record.history.at(-1)?.at ?? origin.sentAt,
     dueAt: status === 'waiting' || status === 'scheduled' ? record.dueAt : undefined,
-    waitingSince:
-      status === 'waiting' ? (lastCommandOf(record)?.at ?? record.history[0]?.at ?? record.updatedAt) : undefined,
+    waitingSince: status === 'waiting' ? waitingSince(record) : undefined,
     component,
     conversation,
     kind: record.deathKind,

@@ -73,9 +73,9 @@ export async function failProbe(run: MessageRun, { cause, reason, uncertain }: A
   const isUncertain = cause === 'timeout' || uncertain || record.uncertain;
   // A step of `tx.once` has taken a claim, and with it the message out of its pause.
   if (run.holdsClaim || isUncertain !== record.uncertain) {
-    await run.conclude((current) => {
+    await run.conclude((current, context) => {
       const noted = { ...current, message: { ...current.message, uncertain: isUncertain, claim: undefined } };
-      return pauseMessage(noted);
+      return pauseMessage(noted, context);
     });
   }
   const error = brief(reason);

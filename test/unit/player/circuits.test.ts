@@ -163,3 +163,14 @@ describe.each([false, true])("SQS's retention (fifo: %s)", (fifo) => {
     expect(idsWritten(app).toSorted()).toEqual(bodies.toSorted());
   });
 });
+
+test('the time that a message was paused does not count as its wait on the ladder', async () => {
+  const { app, state, send } = shop();
+  await send('Pay', 'pay', 8);
+  await app.advance(5 * HOUR);
+  state.fails = (id) => (id === 'pay-0' ? new Error('Still.') : undefined);
+  await app.advance(5 * MINUTE);
+  await Promise.all([supervise(app.ports, app.ports.clock.now() + MINUTE), app.advance(1000)]);
+  expect(app.statusOf('pay-0')).toBe('waiting');
+  expect(app.ports.monitor.latest.OldestWaitSeconds).toBeLessThan(6 * 60);
+});
