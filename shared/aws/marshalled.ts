@@ -8,6 +8,10 @@ import type { StoredItem } from './rows.ts';
 
 const VALUE_FIELDS = ['Item', 'Key', 'ExpressionAttributeValues'];
 
+// An imprecise number was refused when it was staged. The SDK's own check would also refuse an exact one in a set that
+// begins with a small number.
+const OPTIONS = { removeUndefinedValues: true, allowImpreciseNumbers: true };
+
 /** A handler's write as the document client would send it. Throws for a value that DynamoDB has no type for. */
 export function marshalled(write: Write): TransactWriteItem {
   const operations = OPERATIONS.filter((name) => write[name]);
@@ -16,7 +20,7 @@ export function marshalled(write: Write): TransactWriteItem {
 
 function withValuesMarshalled(fields: Values): Values {
   for (const name of VALUE_FIELDS) {
-    if (fields[name]) fields[name] = marshall(fields[name], { removeUndefinedValues: true });
+    if (fields[name]) fields[name] = marshall(fields[name], OPTIONS);
   }
   return fields;
 }
