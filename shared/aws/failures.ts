@@ -12,7 +12,7 @@ const PERMANENT = [
   /QueueDoesNotExist|NonExistentQueue|NotFound|InvalidAddress/,
   /AccessDenied|NotAuthorized|AuthorizationError/,
   /Invalid(Parameter|Argument|Attribute|MessageContents)|MissingParameter|Validation|Malformed|UnsupportedOperation/,
-  /BatchRequestTooLong|TooManyEntries|InvalidAccountId/,
+  /BatchRequestTooLong|TooManyEntries|InvalidAccountId|RedactionFailure/,
   // The SDK throws this for a lone surrogate in a call to SNS, whose requests are URL-encoded.
   /^URIError$/,
   /^Kms/i,

@@ -2,7 +2,7 @@ import type { Settings } from '../core/model/settings.ts';
 import type { Changes } from '../core/table/changes.ts';
 import type { Key } from '../core/table/keys.ts';
 import { addressOf, keyOf } from '../core/table/keys.ts';
-import { mergeChanges } from '../core/table/merging.ts';
+import { mergeChanges, readsBackUnchanged } from '../core/table/merging.ts';
 import { bytesOf, ROOM_BYTES } from '../core/table/packing.ts';
 import type { ItemAddress } from '../core/table/reads.ts';
 import { textOfAddress, touches } from '../core/table/reads.ts';
@@ -61,11 +61,12 @@ export class CommitGroup {
     return this.#merged.saved.some((item) => addressOf(keyOf(item)) === addressOf(key));
   }
 
-  /** One of the user's items as the group leaves it. Only DynamoDB can tell the result of an update. */
+  /** One of the user's items as the group leaves it. It is `updated` where only DynamoDB can tell what a read gives. */
   itemAt(address: ItemAddress): { readonly item: Values | undefined } | 'updated' | undefined {
     for (const { changes, run } of this.#members.toReversed()) {
       const write = changes.writes.find((write) => !write.ConditionCheck && touches(write, address));
-      if (write) return write.Update ? 'updated' : { item: write.Put?.Item };
+      if (write?.Delete) return { item: undefined };
+      if (write) return write.Put && readsBackUnchanged(write.Put.Item) ? { item: write.Put.Item } : 'updated';
       const read = run.reads?.find((read) => textOfAddress(read) === textOfAddress(address));
       if (read) return read;
     }
@@ -95,11 +96,14 @@ export class CommitGroup {
   async #commit(changes: Changes, members: readonly Member[]): Promise<boolean> {
     const lateCall = () => members.map(({ run }) => run.lateCall()).find(Boolean);
     const { status } = await this.#engine.committer.commit({ changes, run: { lateCall }, mayMerge: true });
-    const last = changes.saved.at(-1);
-    if (status !== 'conflict' || !last) return status === 'committed';
-    // If DynamoDB's response was lost, the retry conflicts with our own first try. The version shows that.
-    const found = (await this.#engine.read([keyOf(last)])).get(addressOf(keyOf(last)));
-    return found !== undefined && 'version' in found && found.version === last.version;
+    if (status !== 'conflict') return status === 'committed';
+    // If DynamoDB's response was lost, the retry conflicts with our own first try. Any item's version shows that.
+    const saved = members.at(-1)?.changes.saved ?? [];
+    const found = await this.#engine.read(saved.map(keyOf));
+    return saved.some((item) => {
+      const stored = found.get(addressOf(keyOf(item)));
+      return stored !== undefined && 'version' in stored && stored.version === item.version;
+    });
   }
 
   #withKnownKeys(changes: Changes): Changes {

@@ -102,3 +102,10 @@ function mergeAdditions(first: Update, second: Update): Write | undefined {
   }
   return { Update: { ...first, ExpressionAttributeValues: sums } };
 }
+
+/** Whether a read gives a value as it was put. A Map comes back as an object, for one, and a small bigint as a number. */
+export function readsBackUnchanged(value: unknown): boolean {
+  if (value === null || typeof value !== 'object') return value === null || /string|number|boolean/.test(typeof value);
+  if (Array.isArray(value) || value instanceof Set) return [...value].every(readsBackUnchanged);
+  return Object.getPrototypeOf(value) === Object.prototype && Object.values(value).every(readsBackUnchanged);
+}
