@@ -123,6 +123,7 @@ export function codeIn(process, sim) {
     handlers: handlersFrom({
       onMessage: (message, tx) =>
         play('committed', ({ script }) => script[Math.min(tx.attempt, script.length) - 1], message, tx),
+      groupCommit: schedule.groupCommit,
       idempotencyKey: schedule.idempotencyKey ? ({ body }) => nameIn(body) : undefined,
       beforeMove: schedule.beforeMove === 'none' ? undefined : beforeMove,
       onConversationEnded: ({ conversation }, tx) => tx.write(entry({ ended: conversation })),

@@ -42,7 +42,7 @@ export class LoadOracle {
     if (type === 'moved') facts.discardedAt = Infinity;
   }
 
-  check({ messages }, specs, probed) {
+  check({ messages, groupCommit }, specs, probed) {
     promise(8, !this.#staleStart, this.#staleStart);
     // A handler that hangs runs on beside whatever comes after its timeout.
     const hangs = messages.some(({ script, compensation }) => [...script, compensation].includes('hang'));
@@ -52,7 +52,10 @@ export class LoadOracle {
       const copies = Number(specs.get(name).sentAgainAfter !== undefined);
       // Each write by another message may cost a reader one run.
       const races = specs.get(name).reads ? messages.filter(({ writes }) => writes).length : 0;
+      // So may each group that is undone, and a message that fails or meets a command undoes one.
+      const undone = groupCommit ? messages.length : 0;
       const allowed =
+        undone +
         races +
         aborts +
         Number(outcome === 'committed') +

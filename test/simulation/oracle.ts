@@ -110,6 +110,8 @@ export class Oracle {
       if (last && this.#byId.has(id)) this.#sawRecord(this.#byId.get(id), { history: history.slice(0, last) });
     }
     for (const { write } of actions) if (write?.Put?.TableName === 'Ledger') this.#sawEntry(write.Put.Item);
+    const groups = actions.flatMap(({ write }) => this.#byName.get(write?.Put?.Item.name)?.group ?? []);
+    if (new Set(groups).size < groups.length) this.#count('grouped');
     for (const item of items) if (item.type === 'conversation') this.#sawConversation(item);
     for (const item of items) {
       if (item.type === 'switch') this.queueOn = item.on;

@@ -99,6 +99,7 @@ export const schedules = fc.record({
   fifo: fc.boolean(),
   disableQueue: sometimes(5),
   circuitBreaker: sometimes(3),
+  groupCommit: sometimes(3),
   idempotencyKey: sometimes(4),
   exceptionClass: fc.boolean(),
   beforeMove: weighted({ none: 6, edit: 2, throw: 1, crash: 1 }),
@@ -117,7 +118,7 @@ export const schedules = fc.record({
 });
 
 /** Each of a crowd's messages is drawn by its seed, since hundreds of them would take too long to shrink. */
-function crowdOf({ seed, count, perSecond, groups, failing, hot, crashing }) {
+function crowdOf({ seed, count, perSecond, groups, failing, hot, crashing, reading }) {
   const { random } = seededChance(seed);
   const pick = (choices) => choices[Math.floor(random() * choices.length)];
   const failure = () => pick([['throw', 'ok'], ['throw', 'throw', 'throw', 'ok'], ['throw'], ['reject'], ['slow']]);
@@ -132,6 +133,7 @@ function crowdOf({ seed, count, perSecond, groups, failing, hot, crashing }) {
     compensation: 'ok',
     sends: random() < 0.05 ? ['sink'] : [],
     touchesSharedItem: random() < hot,
+    ...(random() < reading && { reads: ['x'], writes: { cell: pick(['x', 'x', 'y']), how: pick(['put', 'update']) } }),
   }));
 }
 
@@ -147,6 +149,9 @@ export const crowdedSchedules = fc
     hot: fc.constantFrom(0, 0, 0.2),
     crashing: fc.constantFrom(0, 0, 0, 0.01),
     exceptionClass: fc.boolean(),
+    groupCommit: fc.boolean(),
+    /** The share of messages that read a cell and write it. */
+    reading: fc.constantFrom(0, 0.2),
     /** Every handler fails from the first of these times to the second, with the circuit breaker on. */
     outage: fc.option(fc.tuple(fc.nat(5000), fc.integer({ min: 10_000, max: 300_000 })), { freq: 2, nil: undefined }),
     players: fc.constantFrom(2, 5, 20),

@@ -24,6 +24,7 @@ test('400 schedules of faults, crashes and commands keep every promise', async (
     'edited',
     'ended',
     'erased',
+    'grouped',
     'hook-failed',
     'moved',
     'parked',
