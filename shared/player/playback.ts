@@ -1,3 +1,4 @@
+import { markUncertain } from '../core/lifecycle/steps.ts';
 import type { Work } from '../core/lifecycle/work.ts';
 import type { Arrival } from '../core/message/arrival.ts';
 import { meaningOf } from '../core/model/errors.ts';
@@ -53,8 +54,11 @@ export async function playInTransaction(
   const reason = reasonFor(thrown, arrival.payload.body);
   if (meaningOf(thrown) === 'unplayable') return { status: 'unplayable', ran, reason };
   if (result.status === 'timed-out') {
-    if (scope.waits?.haveCaused(settings.handlerTimeoutMs))
+    if (scope.waits?.haveCaused(settings.handlerTimeoutMs)) {
+      // Nothing is counted, but a step that is still running may have its effect.
+      if (run.record?.steps?.some(({ done }) => !done)) await run.conclude(markUncertain);
       throw new InfrastructureError('A handler has timed out because DynamoDB was slow to answer tx.get or tx.once');
+    }
     return { status: 'aborted', ran, abort: { cause: 'timeout', reason }, stalled: result.stalled };
   }
   const given = classify(run.lane, thrown, tx);

@@ -51,6 +51,22 @@ test.each([
     ),
     'running timer cancelled',
   ],
+  [
+    'a rejection whose read has changed',
+    schedule([
+      message(['reject'], { reads: ['x'], steps: ['a', 'b'] }),
+      message(['ok'], { writes: { cell: 'x', how: 'put' } }),
+    ]),
+    'died',
+  ],
+  [
+    'a group commit',
+    schedule(Array(4).fill(message(['ok'], { reads: ['x'], writes: { cell: 'x', how: 'put' } })), {
+      fifo: true,
+      groupCommit: true,
+    }),
+    'grouped',
+  ],
   ['a release', schedule([message(['throw', 'ok']), message(['ok']), message(['ok'])], { fifo: true }), 'parked'],
 ])('the process dies before or after any single AWS call of %s', async (_, plain, what) => {
   const { seen, crashPoints } = await simulate(plain);

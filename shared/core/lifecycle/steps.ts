@@ -1,4 +1,5 @@
 import { ID_RULE, isMessageId } from '../message/message.ts';
+import type { RecordChange } from '../model/decision.ts';
 import { InvalidInputError } from '../model/errors.ts';
 import type { MessageRecord, OnceStep } from '../model/items.ts';
 import { parsed, strictJson } from '../model/json.ts';
@@ -16,6 +17,12 @@ export function withStep(record: MessageRecord, step: OnceStep): MessageRecord {
     steps: isNew ? [...steps, step] : steps.map((other) => (other.name === step.name && !other.done ? step : other)),
   };
 }
+
+/** An attempt has been cut short inside a step, so whatever fails later may be the result of that. */
+export const markUncertain = (current: RecordChange): RecordChange => ({
+  ...current,
+  message: { ...current.message, uncertain: true },
+});
 
 export function checkNewStep(record: MessageRecord | undefined, name: string): void {
   if (!isMessageId(name)) throw new InvalidInputError(`The name of a step must be ${ID_RULE}.`);

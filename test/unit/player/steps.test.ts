@@ -103,6 +103,20 @@ describe.each([false, true])('with fifo: %s', (fifo) => {
     expect(idsWritten(app)).toEqual(['late']);
   });
 
+  test('a step that an uncounted timeout cuts short makes a later rejection outcome-unknown', async () => {
+    const charge = vi.fn(() => Promise.reject(new NonRetryableError('Charged before.')));
+    charge.mockImplementationOnce(() => app.sleep(600_000));
+    const app = application((_, tx) => tx.once('charge', charge), { handlerTimeoutMs: 5000 });
+    const { store, clock } = app.ports;
+    vi.spyOn(store, 'commit').mockImplementationOnce(async (actions) => {
+      await new Promise((resolve) => clock.after(4000, resolve));
+      return store.commit(actions);
+    });
+    await app.send('order');
+    await app.settle();
+    expect(deaths(app)).toMatchObject([{ kind: 'outcome-unknown', attempt: 1 }]);
+  });
+
   test('a lost race does not repeat a step', async () => {
     const charge = vi.fn();
     const app = application(
