@@ -134,7 +134,7 @@ function refuseIfDone({ message: { status } }: RecordChange): void {
   if (status === 'committed' || status === 'compensated') throw new OrderRefusedError(`It is already ${status}.`);
 }
 
-/** Taking the claim from an attempt inside `tx.once` would lose the step's result, and start it a second time. */
+/** Taking the claim from an attempt inside `tx.once` would let the next attempt start that step beside it. */
 function refuseDuringStep({ message: { claim, steps } }: RecordChange, now: number): void {
   const running = claim && now < claim.until && steps?.find(({ done }) => !done);
   if (!running) return;
