@@ -58,6 +58,7 @@ export class UnitOfWork {
 
   /** Under `groupCommit`, commits that the cache already shows and that are not stored yet. */
   #group: CommitGroup | undefined;
+  /** A failure stays here until `restart`, because the call that met it may be one that its handler never awaited. */
   #settling: Promise<void> | undefined;
   /** After a group has failed, its first commit that was not stored is made by itself, to learn why. */
   #mustCommitAlone = false;
@@ -69,7 +70,7 @@ export class UnitOfWork {
   }
 
   get hasPendingCommits(): boolean {
-    return this.#group !== undefined;
+    return this.#group !== undefined || this.#settling !== undefined;
   }
 
   /** Stores the pending commits. Whatever must not rest on them calls this first, and may get `GroupUndone`. */
@@ -77,15 +78,22 @@ export class UnitOfWork {
     const group = this.#group;
     this.#group = undefined;
     if (group)
-      this.#settling = group.store().finally(() => {
+      this.#settling = group.store().then(() => {
         this.#settling = undefined;
       });
     await this.#settling;
   }
 
+  /** Stores what it can of the pending commits, and accepts commits again. The caller goes on from what is stored. */
+  async restart(): Promise<void> {
+    await this.settle().catch(() => undefined);
+    this.#settling = undefined;
+  }
+
   /** Calls back once all that has been committed so far is stored, and never if some of it is undone. */
   whenStored(callback: () => void): void {
     if (this.#group) this.#group.whenStored(callback);
+    else if (this.#settling !== undefined) void this.#settling.then(callback, () => undefined);
     else callback();
   }
 

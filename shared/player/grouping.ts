@@ -16,10 +16,9 @@ export async function untilStored<T>(unit: UnitOfWork, work: () => Promise<T>): 
       if (unit.unflushed().length > 0) await flush(unit);
       return result;
     } catch (error) {
-      if (error instanceof GroupUndone) continue;
       // One message's fault must not keep those before it from committing.
-      await unit.settle().catch(() => undefined);
-      throw error;
+      await unit.restart();
+      if (!(error instanceof GroupUndone)) throw error;
     }
   }
 }

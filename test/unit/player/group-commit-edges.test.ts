@@ -110,4 +110,16 @@ describe('the outcome is that of committing one by one', () => {
     });
     expect(items).toEqual([{ ...Key, puts: 1, _version: 1 }]);
   });
+
+  test('when a handler throws while its read waits for a commit that then fails', async () => {
+    const { dead } = await expectAsOneByOne(['first', 'second'], async ({ body }, tx) => {
+      if (body === 'first') return tx.write(ADD_ONE, { ConditionCheck: UNMET, onConditionFailed: 'reject' });
+      const check = async () => {
+        if (tx.attempt === 1) throw new Error('Not yet.');
+      };
+      await Promise.all([tx.get({ TableName, Key }), check()]);
+      tx.write({ Put: { TableName, Item: { id: 'second' } } });
+    });
+    expect(dead).toEqual(['first']);
+  });
 });
