@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { InvalidInputError } from '../model/errors.ts';
 import type { Values } from './values.ts';
+import { copyValues } from './values.ts';
 import type { StagedWrite, Write } from './writes.ts';
 import { OPERATIONS, operationOf, sameItem } from './writes.ts';
 
@@ -36,7 +37,7 @@ export function textOfAddress({ TableName, Key = {} }: ItemAddress): string {
 }
 
 export function checkGuardable({ TableName, item = {} }: Read, versionAttribute: string): void {
-  if (Object.keys(item).length > MAX_ATTRIBUTES) {
+  if (Object.keys(item).filter((name) => name !== versionAttribute).length > MAX_ATTRIBUTES) {
     throw new InvalidInputError(
       `tx.get found an item of more than ${MAX_ATTRIBUTES} attributes in ${TableName}, which is more than a commit can check.`,
     );
@@ -92,7 +93,12 @@ function guard(write: Write, { Key = {}, item }: Read, versionAttribute: string)
   const ownTerm = own && /\bOR\b/i.test(withoutGroups(own)) ? `(${own})` : own;
   const ConditionExpression = [...terms, ...(ownTerm ? [ownTerm] : [])].join(' AND ');
   return {
-    ...extended(write, { ConditionExpression }, names, values),
+    ...extended(
+      write,
+      { ConditionExpression },
+      names,
+      copyValues(values, () => 'An item that was read'),
+    ),
     itemKey: Key,
     checksRead: own ? 'also' : 'only',
   };

@@ -19,7 +19,7 @@ function setKindOf(element: unknown): 'string' | 'number' | 'binary' | undefined
  * Copies an item, a key or an expression's values, so that a handler's later changes do not reach them.
  * It throws for whatever DynamoDB cannot store, and names the attribute.
  */
-export function copyValues(values: Values, owner: () => string): Values {
+export function copyValues(values: Values, owner: () => string, reader: 'sdk' | 'handler' = 'sdk'): Values {
   const path: (string | number)[] = [];
   const parents: object[] = [];
 
@@ -74,7 +74,7 @@ export function copyValues(values: Values, owner: () => string): Values {
     const fields: Values = { ...value };
     for (const name of Object.keys(fields)) fields[name] = copyAt(name, fields[name]);
     // The SDK tells a plain object by its `constructor`, so an attribute of that name would hide it.
-    return Object.hasOwn(fields, 'constructor') ? new Map(Object.entries(fields)) : fields;
+    return reader === 'sdk' && Object.hasOwn(fields, 'constructor') ? new Map(Object.entries(fields)) : fields;
   }
 
   return copy(values) as Values;

@@ -32,7 +32,7 @@ export class Reads {
     if (!this.#byAddress.has(text)) this.#byAddress.set(text, this.#read(address));
     const read = await this.#byAddress.get(text);
     // The handler may change its copy, and the commit must check what was read.
-    return read?.item && copyValues(read.item, name);
+    return read?.item && copyValues(read.item, name, 'handler');
   }
 
   async #read(address: ItemAddress): Promise<Read> {

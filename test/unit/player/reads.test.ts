@@ -224,3 +224,20 @@ describe.each([false, true])('with fifo: %s', (fifo) => {
     });
   });
 });
+
+test.each([
+  ['as many attributes as can be checked', Object.fromEntries(Array.from({ length: 98 }, (_, at) => [`a${at}`, at]))],
+  ['a map with a field named constructor', { car: new Map([['constructor', 'works']]) }],
+])('an item with %s can be read and written again and again', async (_, fields) => {
+  const seen = [];
+  async function onMessage(_message, tx) {
+    const item = await tx.get(at('counter'));
+    seen.push(item.car instanceof Map);
+    tx.write(put({ ...item, n: item.n + 1 }));
+  }
+  const app = testApplication({ tables, player: { onMessage } });
+  await app.table('Shop').put({ id: 'counter', n: 0, ...fields });
+  await app.client.sendAll(['first', 'second']);
+  await app.settle();
+  expect([(await app.table('Shop').get({ id: 'counter' })).n, seen.includes(true)]).toEqual([2, false]);
+});
