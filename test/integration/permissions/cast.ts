@@ -33,6 +33,11 @@ async function act({ failures = 0, reject, read, step, write, sends = [], public
 }
 
 const handlers = handlersFrom({ onMessage: ({ body }, tx) => act(JSON.parse(body), tx) });
+/** Its puts are all to one item, which it learns only by asking the table for its key. */
+export const GROUPING = handlersFrom({
+  groupCommit: true,
+  onMessage: (_, tx) => tx.write({ Put: { TableName: 'AuditedLedger', Item: { last: tx.id, account: 'shared' } } }),
+});
 const classes = exceptionClassesFrom({
   onMessage: ({ body }, tx) => act(JSON.parse(body).compensation ?? { reject: true }, tx),
 });
@@ -71,10 +76,10 @@ export async function assembleCast() {
     observer: createOperator({ application }),
 
     /** One poll of a mapping. The player's sends fail where `stranded` says so of their queue, and no redelivery follows. */
-    async play(queue, { timeoutMs = MINUTE, stranded = undefined } = {}) {
+    async play(queue, { timeoutMs = MINUTE, stranded = undefined, code = handlers } = {}) {
       const deliveries = await backstage.queues.receive(queue, HOUR);
       const ports = { ...player, exceptionClass: { invoke }, ...(stranded && failing(player, stranded)) };
-      const left = await playBatch(ports, handlers, deliveries, invocationOf(timeoutMs));
+      const left = await playBatch(ports, code, deliveries, invocationOf(timeoutMs));
       await backstage.queues.delete(
         queue,
         deliveries.filter((delivery) => stranded || !left.includes(delivery)),

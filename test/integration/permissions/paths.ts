@@ -2,7 +2,7 @@
 import { listApplications } from 'sqs-antidote/operator';
 import { expect, vi } from 'vitest';
 import { DAY, HOUR } from '../../../shared/core/model/settings.ts';
-import { LARGE } from './cast.ts';
+import { GROUPING, LARGE } from './cast.ts';
 
 const PATIENCE = { timeout: 180_000, interval: 10 };
 /** Whatever has to wait does so on the retry queue, and that includes a second try at the exception class. */
@@ -164,6 +164,8 @@ export async function walkEveryPath(cast): Promise<void> {
     await cast.supervise();
   }
 
+  for (const id of ['grouped-1', 'grouped-2', 'grouped-3']) await send(id, {}, 'grouped');
+  await playUntil({ 'grouped-3': 'committed' }, { code: GROUPING });
   await playerAndExceptionClass();
   await recoveryVerbs(recovery, 'recovery');
   await recoveryVerbs(operator, 'operator');

@@ -46,6 +46,7 @@ export class AuditedStack extends Stack {
     });
     // The last two are what the docs tell a user to add for `tx.get`.
     this.ledger.grant(application, 'dynamodb:UpdateItem', 'dynamodb:BatchGetItem', 'dynamodb:ConditionCheckItem');
+    this.ledger.grant(application.player, 'dynamodb:PutItem', 'dynamodb:DescribeTable');
     // It does not exist, so a transaction that writes to it is refused whole.
     this.lost = Table.fromTableName(this, 'Lost', 'AuditedLost');
     this.lost.grant(application, 'dynamodb:UpdateItem');
