@@ -86,6 +86,19 @@ def keep_trace_headers_in_batches():
     sqs._HANDLERS["SendMessageBatch"], sqs._act_send_message = send_batch_noting_entries, send_next_entry
 
 
+def report_disabled_mappings():
+    """A mapping that CloudFormation creates disabled says that it is enabled, so the supervisor would later start it."""
+    from ministack.services import lambda_svc
+
+    describe = lambda_svc._esm_response
+
+    def describe_truly(mapping):
+        is_misreported = mapping.get("State") == "Enabled" and not mapping.get("Enabled", True)
+        return describe({**mapping, "State": "Disabled"} if is_misreported else mapping)
+
+    lambda_svc._esm_response = describe_truly
+
+
 def listen(port):
     """Binding here, rather than being told a port that was free a moment ago, lets runs start side by side."""
     try:
@@ -120,6 +133,7 @@ def main(port, log_file):
     poll_more_often()
     refuse_malformed_transactions()
     keep_trace_headers_in_batches()
+    report_disabled_mappings()
 
     config = Config()
     config.bind = [f"fd://{listener.detach()}"]

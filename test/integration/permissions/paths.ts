@@ -151,6 +151,9 @@ export async function walkEveryPath(cast): Promise<void> {
     await strand('supervisor');
     await cast.supervise();
 
+    // Had the supervisor started them, the idle player would take some of what follows.
+    expect(await backstage.mappings.list()).toMatchObject([{ state: 'off' }, { state: 'off' }]);
+
     // It sweeps stale copies from among those that must stay.
     await kill('swept', 'kept');
     await observer.endConversation('swept');

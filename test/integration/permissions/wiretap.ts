@@ -19,8 +19,6 @@ export async function wiretap() {
         .end(body);
     });
   });
-  // By default it closes a socket after 5 idle seconds, which can reset an Invoke, and the SDK does not retry those.
-  server.keepAliveTimeout = 0;
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
     calls,
