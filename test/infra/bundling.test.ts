@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
@@ -40,6 +41,22 @@ test("every client but DynamoDB's is in a second file, which has all that the bu
   expect(new Set(asked)).toEqual(new Set(Object.keys(sdk)));
   expect(code).not.toMatch(/import\("\./);
   expect(sdk.sqs().SQSClient).toBeTypeOf('function');
+});
+
+test("SNS's client is started only when it is asked for, though it shares a file with the others", () => {
+  const file = bundlePlayer()('sdk.cjs');
+  // Starting a client puts its schemas in a Map, under the service's namespace.
+  const script = `
+    const seen = new Set();
+    const { set } = Map.prototype;
+    Map.prototype.set = function (key, value) { seen.add(String(key)); return set.call(this, key, value); };
+    const sdk = require(process.argv[1]);
+    const isStarted = () => [...seen].some((key) => key.startsWith('com.amazonaws.sns'));
+    sdk.sqs(), sdk.eventbridge();
+    const before = isStarted();
+    sdk.sns();
+    console.log(before, isStarted());`;
+  expect(execFileSync(process.execPath, ['--eval', script, file], { encoding: 'utf8' })).toBe('false true\n');
 });
 
 test("the user's own hooks and options apply to a split bundle", () => {
