@@ -95,10 +95,11 @@ export async function assembleCast() {
   };
 }
 
-function failing({ queues, publisher }, fails) {
+function failing({ queues, bus, publisher }, fails) {
   const result = { status: 'failed', reason: { name: 'Staged', message: 'The test did this.' } };
   const send = async (queue, entries) => (fails(queue) ? entries.map(() => result) : queues.send(queue, entries));
   const publish = async (service, target, entries) =>
     fails(target) ? entries.map(() => result) : publisher.publish(service, target, entries);
-  return { queues: { ...queues, send }, publisher: { publish } };
+  const announce = async (events) => (fails('bus') ? events.map(() => result) : bus.publish(events));
+  return { queues: { ...queues, send }, bus: { publish: announce }, publisher: { publish } };
 }
