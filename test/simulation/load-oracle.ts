@@ -54,7 +54,10 @@ export class LoadOracle {
       const races = specs.get(name).reads ? messages.filter(({ writes }) => writes).length : 0;
       // So may each group that is undone, and a message that fails or meets a command undoes one.
       const undone = groupCommit ? messages.length : 0;
+      // A failed condition is tried again, uncounted, if a batch-mate or its timer may have written the item.
+      const conditions = specs.get(name).script.includes('failCondition') ? 2 * messages.length : 0;
       const allowed =
+        conditions +
         undone +
         races +
         aborts +

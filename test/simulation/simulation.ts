@@ -3,7 +3,6 @@ import { attributesFrom } from '../../shared/core/message/message.ts';
 import { withHeader } from '../../shared/core/message/wire.ts';
 import { OrderRefusedError } from '../../shared/core/model/errors.ts';
 import { Engine } from '../../shared/engine/engine.ts';
-import { InfrastructureError } from '../../shared/engine/faults.ts';
 import { sleep } from '../../shared/engine/retries.ts';
 import { seededChance } from '../../shared/memory/chance.ts';
 import { memoryPorts } from '../../shared/memory/ports.ts';
@@ -219,7 +218,7 @@ class Simulation {
   watch(work) {
     work.catch((error) => {
       this.oracle.sawError(error);
-      const expected = error instanceof OrderRefusedError || error instanceof InfrastructureError;
+      const expected = error instanceof OrderRefusedError || error.name === 'InfrastructureError';
       if (!expected && !/^Unknown/.test(error.name) && !/^\w+\.\w+ failed$/.test(error.message)) this.#failure = error;
     });
   }
