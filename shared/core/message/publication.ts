@@ -4,7 +4,7 @@ import { parseFields } from '../model/json.ts';
 import { SQS } from '../model/limits.ts';
 import { weightOf } from '../table/values.ts';
 import type { Message, Payload } from './message.ts';
-import { checkHandle } from './message.ts';
+import { checkHandle, digestOf } from './message.ts';
 import { MARK, marked } from './wire.ts';
 
 /** An entry of EventBridge's `PutEvents`. */
@@ -32,7 +32,7 @@ export interface TopicMessage {
   readonly Subject?: string | undefined;
   readonly MessageStructure?: string | undefined;
   readonly MessageAttributes?: Readonly<Record<string, TopicAttribute>> | undefined;
-  /** On a FIFO topic, by default the current conversation. */
+  /** On a FIFO topic, by default the current conversation, or else one group for each handled message. */
   readonly MessageGroupId?: string | undefined;
   readonly MessageDeduplicationId?: string | undefined;
 }
@@ -100,7 +100,7 @@ function forTopic(given: TopicMessage, { id, depth, message }: PublicationInputs
     throw new InvalidInputError('tx.publish needs a TopicArn and a Message.');
   const isFifo = TopicArn.endsWith('.fifo');
   const {
-    MessageGroupId = isFifo ? (message.conversation ?? id) : undefined,
+    MessageGroupId = isFifo ? (message.conversation ?? digestOf(message.id)) : undefined,
     MessageDeduplicationId = isFifo ? id : undefined,
   } = given;
   if (MessageGroupId !== undefined) checkHandle(MessageGroupId, 'A MessageGroupId');

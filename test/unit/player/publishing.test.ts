@@ -135,7 +135,7 @@ describe.each([false, true])('with fifo: %s', (fifo) => {
       const exceptionClass = { components: [own], finalClientRetry: undoing('general') };
       const app = testApplication({ fifo, player: { components: [orders] }, exceptionClass });
       refuse(app);
-      const call = recorder(orders);
+      const call = recorder('Orders');
       call.pay({});
       await app.send(call);
       await app.settle();
