@@ -4,7 +4,7 @@ import type { Trigger } from '../core/lifecycle/triage.ts';
 import type { Outgoing } from '../core/lifecycle/work.ts';
 import { digestOf } from '../core/message/message.ts';
 import { deadCopy, ticketPayload } from '../core/message/wire.ts';
-import type { Effect, VersionedItem } from '../core/model/items.ts';
+import type { Effect, Ticket, VersionedItem } from '../core/model/items.ts';
 import { SQS } from '../core/model/limits.ts';
 import type { Reason } from '../core/model/reason.ts';
 import { timerQueue } from '../core/retry/ladder.ts';
@@ -126,6 +126,12 @@ export async function sendTicket(engine: Engine, { ticket, rung, dueAt }: Effect
       ? { payload, fifo: { group, deduplicationId: group } }
       : { payload, delayMs: Math.min(waitMs, SQS.maxDelayMs) };
   expectSent('A ticket was not sent', await engine.send(queue, entry));
+}
+
+/** Sends a ticket in its conversation's own message group, where it takes its turn with the messages. */
+export async function sendTicketToGroup(engine: Engine, ticket: Ticket): Promise<void> {
+  const fifo = { group: ticket.conversation ?? '', deduplicationId: engine.ports.chance.token() };
+  expectSent('A ticket was not sent', await engine.send('input', { payload: ticketPayload(ticket), fifo }));
 }
 
 export function deliver(engine: Engine, { id, to, payload }: Outgoing): Promise<SendResult> {

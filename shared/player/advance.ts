@@ -10,7 +10,7 @@ import { CRASH } from '../core/retry/abort.ts';
 import { pauseMessage } from '../core/retry/circuit.ts';
 import { die, discardAsEnded } from '../core/retry/endings.ts';
 import { retryHook } from '../core/retry/hooks.ts';
-import { flush, sendTicket } from '../engine/effects.ts';
+import { flush, sendTicket, sendTicketToGroup } from '../engine/effects.ts';
 import { attempt, probe } from './attempt.ts';
 import { storeFailure } from './failure.ts';
 import { runBeforeMove, runExceptionClass } from './hooks.ts';
@@ -81,6 +81,9 @@ async function take(step: Step, run: MessageRun): Promise<Progress> {
       return run.store(
         (_, context) => arrival && scheduleArrival(arrival, notBeforeOf(arrival, context.now) ?? context.now, context),
       );
+    case 'send-to-group':
+      if (ticket) await sendTicketToGroup(lane.batch.engine, ticket);
+      return 'done';
     case 'join':
       return run.apply(joinWhenDue);
     case 'discard':

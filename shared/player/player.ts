@@ -43,7 +43,7 @@ async function runLanes(batch: Batch, handlers: Handlers, deliveries: readonly D
       }
       const job = jobFor(delivery, handlers, ports.settings.fifo);
       const name =
-        job.arrival && group !== undefined
+        (job.arrival || job.locksGroup) && group !== undefined
           ? `group ${group}`
           : `id ${job.id ?? job.conversation ?? job.ticket?.circuit}`;
       lanes.set(name, [...(lanes.get(name) ?? []), job]);
@@ -89,7 +89,8 @@ function jobFor(delivery: Delivery, handlers: Handlers, fifo: boolean): Job {
   const redelivered = delivery.receiveCount > 1;
   if (content.type === 'ticket') {
     const { ticket } = content;
-    return { delivery, redelivered, ticket, id: ticket.id, conversation: ticket.conversation };
+    const locksGroup = delivery.group !== undefined && delivery.group === ticket.conversation;
+    return { delivery, redelivered, ticket, locksGroup, id: ticket.id, conversation: ticket.conversation };
   }
   // A standard queue may have groups too, but those are for fairness and promise no order.
   const conversation = fifo ? delivery.group : undefined;

@@ -22,6 +22,8 @@ export interface Trigger {
   readonly conversation: string | undefined;
   readonly arrival?: Arrival | undefined;
   readonly ticket?: Ticket | undefined;
+  /** The ticket has come in its conversation's message group, so SQS gives no other player a message of that. */
+  readonly locksGroup?: boolean | undefined;
   /** SQS has delivered this before, so an earlier invocation may have crashed on it. */
   readonly redelivered: boolean;
 }
@@ -43,7 +45,9 @@ export type Step =
   | 'park'
   /** It was sent with a delay, so it is stored to wait for its time. */
   | 'schedule'
-  /** A timer is due, and joins its conversation. */
+  /** A timer is due. Its ticket is sent to its conversation's message group, behind what was sent before. */
+  | 'send-to-group'
+  /** A timer's ticket has come through that group, and the timer joins its conversation. */
   | 'join'
   /** Its circuit is open, so it waits in the table. */
   | 'pause'
@@ -119,9 +123,16 @@ function forParked(record: MessageRecord, { arrival, ticket, redelivered }: Trig
   return redelivered || record.suspect ? claimStep(record) : 'play';
 }
 
-function forTimerIn(conversation: ConversationItem, timer: MessageRecord, { ticket }: Trigger, now: number): Step {
+function forTimerIn(
+  conversation: ConversationItem,
+  timer: MessageRecord,
+  { ticket, locksGroup }: Trigger,
+  now: number,
+): Step {
   if (ticket === undefined || ticket.ticketId !== timer.ticketId) return 'nothing';
   if (now < timer.dueAt) return 'resend-ticket';
+  // A first delivery runs with no claim, so only the group's lock shows that none is running.
+  if (!locksGroup) return 'send-to-group';
   if (conversation.backlog.releasing) return 'wait-for-release';
   return isEnded(conversation, now) ? 'discard' : 'join';
 }

@@ -243,6 +243,28 @@ describe.each(['handler', 'client'])("a %s's timer in a conversation", (sender) 
     expect(rings).toEqual([]);
   });
 
+  test('does not run beside, or overtake, what was sent before it is due', async () => {
+    async function onMessage({ body }, tx) {
+      if (body === 'set') return tx.send('ring', { delay: 10 });
+      if (body === 'slow') await app.sleep(5000);
+      tx.write(put(body));
+    }
+    const app = testApplication({ fifo: true, player: { onMessage } });
+    const conversation = app.client.conversation('A');
+    await (sender === 'client' ? conversation.send('ring', { delay: 10 }) : conversation.send('set'));
+    for (const [afterMs, body] of [
+      [8000, 'slow'],
+      [1000, 'before'],
+      [2000, 'after'],
+    ]) {
+      await app.advance(afterMs);
+      await conversation.send(body);
+    }
+    await app.settle();
+    expect(idsWritten(app)).toEqual(['slow', 'before', 'ring', 'after']);
+    expect(new Set(app.attempts.map(({ id }) => id)).size).toBe(app.attempts.length);
+  });
+
   test('waits behind a message that is failing when it is due', async () => {
     const onMessage = ({ body }, tx) => {
       if (body === 'set') return tx.send('ring', { delay: 10 });
