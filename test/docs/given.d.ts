@@ -8,3 +8,4 @@ declare const targets: typeof import('aws-cdk-lib/aws-events-targets');
 declare const bank: import('sqs-antidote/cdk').QueuedApplication;
 declare const role: import('aws-cdk-lib/aws-iam').IRole;
 declare const oldDeadLetters: import('aws-cdk-lib/aws-sqs').IQueue;
+declare const payments: { charge(card: string, options: { key: string }): Promise<{ id: string }> };

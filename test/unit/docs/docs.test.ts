@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, 
 import { dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, expect, test } from 'vitest';
+import { extractSnippets } from '../../docs/snippets.ts';
 
 const ROOT = resolve(import.meta.dirname, '../../..');
 const PAGES = [
@@ -16,15 +17,7 @@ afterAll(() => rmSync(folder, { recursive: true }));
 
 const textOf = (page) => readFileSync(join(ROOT, page), 'utf8');
 
-/** Writes a page's snippets to files. One that starts with `// name.ts` can be imported by the others. */
-function extract(page) {
-  mkdirSync(join(folder, page), { recursive: true });
-  return [...textOf(page).matchAll(/^```ts\n(.*?)^```/gms)].map(([, code], index) => {
-    const file = join(folder, page, code.match(/^\/\/ ([\w-]+\.ts)\b/)?.[1] ?? `snippet-${index + 1}.ts`);
-    writeFileSync(file, code.replaceAll('(this, ', '(stack, '));
-    return file;
-  });
-}
+const extract = (page) => extractSnippets(join(ROOT, page), join(folder, page));
 
 test('every TypeScript snippet compiles, and the public types refuse what they should', {
   timeout: 180_000,
