@@ -12,7 +12,7 @@ test('every benchmark scenario runs at a tiny size', async () => {
   });
 
   expect(stdout.match(/(?<=^## ).*/gm)).toEqual([
-    ...['Speed', 'Cold start', 'The bill', 'Failures', 'Memory', 'Other work', 'Replay', 'Synth'],
+    ...['Speed', 'Cold start', 'The bill', 'Failures', 'Memory', 'Other work', 'Features', 'Replay', 'Synth'],
     ...(hasChromium ? ['Console'] : []),
     ...['Command', 'Profile'],
   ]);
