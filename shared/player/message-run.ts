@@ -113,8 +113,11 @@ export class MessageRun {
         : claim(current, false, this.lane.batch.invocation.deadline, context);
       return { ...claimed, message: withStep(claimed.message, { name, done: false }) };
     });
-    if (progress === 'done') this.begin();
-    return progress === 'done';
+    if (progress !== 'done') return false;
+    // After a lost response the items were read again, and the conversation may have ended since the handler began.
+    const state = this.lane.unit.state(this.trigger);
+    this.startedIn = { ...this.startedIn, message: state.message };
+    return isOutcomeStillValid(this.startedIn, state);
   }
 
   /** A step that has run is a fact, so it is stored whoever has the message by now. */
