@@ -43,3 +43,38 @@ test('a schedule plays the same way each time', async () => {
     expect(await histories()).toEqual(await histories());
   }
 });
+
+test('a message does not commit in a conversation that ended while the start of its step was being stored', async () => {
+  const { seen } = await simulate({
+    seed: 2147483621,
+    fifo: true,
+    disableQueue: false,
+    circuitBreaker: false,
+    groupCommit: false,
+    idempotencyKey: false,
+    exceptionClass: false,
+    beforeMove: 'edit',
+    retry: { queues: [], inputAttempts: 1, attemptsPerQueue: 1 },
+    players: 2,
+    concurrency: 10,
+    messages: [
+      {
+        at: 0,
+        group: 'A',
+        id: 'sqs',
+        script: ['ok'],
+        compensation: 'crash',
+        sends: [],
+        large: false,
+        touchesSharedItem: false,
+        endsConversation: false,
+        reads: ['x'],
+        steps: ['a', 'b'],
+        cancels: 0,
+      },
+    ],
+    commands: [{ at: 209, verb: 'end', target: 0 }],
+    faults: { failed: 0, lostAnswer: 0.2, crash: 0, delivery: 0, torn: 0, skewMs: 0 },
+  });
+  expect(Object.keys(seen)).toEqual(expect.arrayContaining(['ended', 'discarded']));
+});
