@@ -3,133 +3,155 @@ import { sleep } from '../../shared/engine/retries.ts';
 import { exceptionClassesFrom } from '../../shared/player/exception-class.ts';
 import { handlersFrom } from '../../shared/player/handlers.ts';
 import { cellAt, cellWrite } from './cells.ts';
+import { stageSend } from './destinations.ts';
 
-export const sinkOf = ({ fifo }) => ({ url: `https://sqs.invalid/0/Sink${fifo ? '.fifo' : ''}` });
-/** A queue that does not exist at first. */
-export const lateQueueOf = ({ fifo }) => ({ url: `https://sqs.invalid/0/Late${fifo ? '.fifo' : ''}` });
-const TOPIC = 'arn:aws:sns:us-east-1:000000000000:Sink.fifo';
-export const PADDING = 'x'.repeat(33_000);
+/** The table in which each transaction notes what it did, for the oracle to read when it commits. */
+export const LEDGER = 'Ledger';
 
 /** A body starts with its message's name. */
-export const nameIn = (body) => body.split(' ', 1)[0];
+const nameIn = (body) => body.split(' ', 1)[0];
 
 /** A timer's body also says what its first attempt does. */
 export const timerBody = (name, { behaviour }) => `${name} timer ${behaviour}`;
 
-const entry = (Item) => ({ Put: { TableName: 'Ledger', Item } });
+export const succeeds = (behaviour) => behaviour === 'ok' || behaviour === 'slow';
 
+const ledgerEntry = (of, facts) => ({ Put: { TableName: LEDGER, Item: { of, ...facts } } });
+
+/** Has the table fail the ledger entry of a run whose behaviour asks for that. */
 export const judge = ({ Put }) => ({ badWrite: 'refused', failCondition: 'condition' })[Put?.Item.behaviour];
 
 /** The user's code, as one process runs it. It does what the schedule says, and tells the oracle. */
-export function codeIn(process, sim) {
-  const { schedule, oracle } = sim;
+export class UserCode {
+  #process;
+  #sim;
 
-  async function act(name, behaviour, read = {}) {
-    process.running.add(name);
-    await sleep(
-      process.ports.clock,
-      behaviour === 'slow' ? 3000 : schedule.crowded ? 20 : Math.floor(sim.random() * 20),
-    );
-    if (behaviour === 'crash') await process.crash();
-    // It wakes after its timeout and tries to go on, as a real one would.
-    if (behaviour === 'hang') await sleep(process.ports.clock, sim.world.settings.handlerTimeoutMs + 2000);
-    process.running.delete(name);
-    if (behaviour === 'throw') throw new Error('boom');
-    if (behaviour === 'defer') throw new RetryAfterError('later', { retryAfter: 30, countsAsAttempt: false });
-    if (behaviour === 'reject') throw new NonRetryableError(JSON.stringify(read));
+  constructor(process, sim) {
+    this.#process = process;
+    this.#sim = sim;
   }
 
-  /** A wait that does not count would be asked for again for 14 days, so each message asks once. */
-  function once(spec, behaviour) {
-    if (behaviour !== 'defer') return behaviour;
-    if (sim.deferred.has(spec)) return 'throw';
-    sim.deferred.add(spec);
-    return behaviour;
-  }
-
-  function send(tx, kind, text) {
-    if (kind === 'event') tx.publish({ Source: 'simulation', DetailType: text, Detail: '{}' });
-    else if (kind === 'topic') tx.publish({ TopicArn: TOPIC, Message: text });
-    else
-      tx.send(`${text} ${kind === 'large' ? PADDING : ''}`, {
-        to: (kind === 'late' ? lateQueueOf : sinkOf)(schedule).url,
-      });
-  }
-
-  function stageTimers(tx, name, spec) {
-    const { timers } = oracle.transactions;
-    const target = timers.find(({ running }) => running) ?? timers[spec.cancels % timers.length];
-    const cancelled = spec.cancels === undefined ? undefined : target?.id;
-    if (cancelled) tx.cancel(cancelled);
-    if (!spec.timer) return { cancelled };
-    const { delay } = spec.timer;
-    const timer = { name: `${name}/timer`, dueAt: sim.world.clock.now() + delay * 1000 };
-    return { cancelled, timer: { ...timer, id: tx.send(timerBody(timer.name, spec.timer), { delay }) } };
-  }
-
-  async function readCells(tx, { reads = [] }) {
-    const found = await Promise.all(reads.map((cell) => tx.get(cellAt(cell))));
-    return Object.fromEntries(reads.map((cell, index) => [cell, found[index]?.writer ?? null]));
-  }
-
-  async function takeSteps(tx, name, { steps = [] }, behaviour) {
-    for (const step of steps) {
-      const crashes = behaviour === 'crash' && step === steps.at(-1);
-      await oracle.transactions.step(process, tx, name, step, () => act(name, crashes ? 'crash' : 'ok'));
-    }
-  }
-
-  async function ring({ body }, tx) {
-    const [name, , first] = body.split(' ');
-    const ended = oracle.transactions.sawRing(tx.id);
-    tx.write(entry({ rang: tx.id }));
-    await act(name, sim.healed || tx.attempt > 1 ? 'ok' : first).finally(ended);
-  }
-
-  async function play(outcome, behaviourOf, message, tx) {
-    const name = nameIn(message.body);
-    const spec = sim.specs.get(name);
-    if (!spec) return ring(message, tx);
-    const behaviour = sim.healed ? 'ok' : sim.isInOutage() ? 'throw' : once(spec, behaviourOf(spec));
-    const ended = oracle.sawRun({
-      name,
-      message,
-      behaviour,
-      attempt: outcome === 'committed' ? tx.attempt : undefined,
+  handlers() {
+    const { groupCommit, idempotencyKey, beforeMove } = this.#sim.schedule;
+    return handlersFrom({
+      onMessage: (message, tx) => this.#play('committed', message, tx),
+      groupCommit,
+      idempotencyKey: idempotencyKey ? ({ body }) => nameIn(body) : undefined,
+      beforeMove: beforeMove === 'none' ? undefined : (message) => this.#beforeMove(message),
+      onConversationEnded: ({ conversation }, tx) => tx.write(ledgerEntry('onConversationEnded', { conversation })),
     });
+  }
 
-    const before = schedule.fifo ? (tx.conversation.state ?? []) : undefined;
-    if (before) tx.conversation.state = [...before, name];
-    if (before && spec.endsConversation) tx.conversation.end();
+  exceptionClasses() {
+    const { finalClientRetry } = this.#sim.schedule;
+    return exceptionClassesFrom({
+      onMessage: (message, tx) => this.#play('compensated', message, tx),
+      finalClientRetry: finalClientRetry ? (failure, tx) => this.#finalClientRetry(failure, tx) : undefined,
+    });
+  }
+
+  /** `outcome` is what the message will be if this run commits. */
+  async #play(outcome, message, tx) {
+    const { schedule, oracle, specs } = this.#sim;
+    const name = nameIn(message.body);
+    const spec = specs.get(name);
+    if (!spec) return this.#playTimer(message, tx);
+    const attempt = outcome === 'committed' ? tx.attempt : undefined;
+    const behaviour = this.#behaviourOf(spec, attempt);
+    const ended = oracle.sawRun(name, message, behaviour, attempt);
+
+    const stateBefore = schedule.fifo ? (tx.conversation.state ?? []) : undefined;
+    if (stateBefore) tx.conversation.state = [...stateBefore, name];
+    if (stateBefore && spec.endsConversation) tx.conversation.end();
     if (spec.touchesSharedItem) tx.write({ Delete: { TableName: 'Shared', Key: { id: 'one' } } });
-    for (const [index, kind] of spec.sends.entries()) send(tx, kind, `${name}/${index}`);
+    const sent = spec.sends.map((kind, index) => stageSend(tx, kind, `${name}/${index}`, schedule));
     try {
       const read = await readCells(tx, spec);
-      await takeSteps(tx, name, spec, behaviour);
+      await this.#takeSteps(tx, name, spec, behaviour);
       if (spec.writes) tx.write(cellWrite(spec.writes, name));
-      tx.write(entry({ name, outcome, behaviour, before, read, wrote: spec.writes, ...stageTimers(tx, name, spec) }));
-      await act(name, behaviour, read);
+      const timers = this.#stageTimers(tx, name, spec);
+      tx.write(
+        ledgerEntry('message', { name, outcome, behaviour, stateBefore, sent, read, wrote: spec.writes, ...timers }),
+      );
+      await this.#act(name, behaviour, read);
     } finally {
       ended();
     }
   }
 
-  async function beforeMove(message) {
-    await act(nameIn(message.body), sim.healed ? 'ok' : schedule.beforeMove);
-    return { body: oracle.allowEdit(message.body) };
+  /** An exception class's run has no attempt. */
+  #behaviourOf(spec, attempt) {
+    const sim = this.#sim;
+    if (sim.fixed) return 'ok';
+    if (sim.isDependencyDown()) return 'throw';
+    const behaviour = attempt ? spec.script[Math.min(attempt, spec.script.length) - 1] : spec.compensation;
+    if (behaviour !== 'defer') return behaviour;
+    // A wait that does not count would be asked for again for 14 days, so each message asks once.
+    if (sim.deferred.has(spec)) return 'throw';
+    sim.deferred.add(spec);
+    return behaviour;
   }
 
-  return {
-    handlers: handlersFrom({
-      onMessage: (message, tx) =>
-        play('committed', ({ script }) => script[Math.min(tx.attempt, script.length) - 1], message, tx),
-      groupCommit: schedule.groupCommit,
-      idempotencyKey: schedule.idempotencyKey ? ({ body }) => nameIn(body) : undefined,
-      beforeMove: schedule.beforeMove === 'none' ? undefined : beforeMove,
-      onConversationEnded: ({ conversation }, tx) => tx.write(entry({ ended: conversation })),
-    }),
-    classes: exceptionClassesFrom({
-      onMessage: (message, tx) => play('compensated', ({ compensation }) => compensation, message, tx),
-    }),
-  };
+  async #takeSteps(tx, name, { steps = [] }, behaviour) {
+    for (const step of steps) {
+      const crashes = behaviour === 'crash' && step === steps.at(-1);
+      await this.#sim.oracle.steps.once(this.#process, tx, name, step, () => this.#act(name, crashes ? 'crash' : 'ok'));
+    }
+  }
+
+  #stageTimers(tx, name, spec) {
+    const { oracle, ports } = this.#sim;
+    const timers = oracle.timers.all;
+    const target = timers.find(({ running }) => running) ?? timers[spec.cancels % timers.length];
+    const cancelled = spec.cancels === undefined ? undefined : target?.id;
+    if (cancelled) tx.cancel(cancelled);
+    if (!spec.timer) return { cancelled };
+    const { delay } = spec.timer;
+    const timer = { name: `${name}/timer`, dueAt: ports.clock.now() + delay * 1000 };
+    return { cancelled, timer: { ...timer, id: tx.send(timerBody(timer.name, spec.timer), { delay }) } };
+  }
+
+  async #playTimer({ body }, tx) {
+    const { oracle, fixed } = this.#sim;
+    const [name, , firstBehaviour] = body.split(' ');
+    const ended = oracle.timers.sawRun(tx.id);
+    tx.write(ledgerEntry('timer', { timerId: tx.id }));
+    await this.#act(name, fixed || tx.attempt > 1 ? 'ok' : firstBehaviour).finally(ended);
+  }
+
+  async #beforeMove({ body }) {
+    const { schedule, oracle, fixed } = this.#sim;
+    await this.#act(nameIn(body), fixed ? 'ok' : schedule.beforeMove);
+    return { body: oracle.allowEdit(body) };
+  }
+
+  /** It writes, and tells a queue that takes everything. A send's name starts with its sender's. */
+  async #finalClientRetry(failure, tx) {
+    const { schedule, oracle, specs, fixed } = this.#sim;
+    const { name } = oracle.sends.sawHookRun(failure, tx);
+    const behaviour = fixed ? 'ok' : specs.get(name.split('/')[0]).whenRefused;
+    const sent = [stageSend(tx, 'queue', `${name}/undone`, schedule)];
+    tx.write(ledgerEntry('finalClientRetry', { recordId: tx.id, behaviour, sent }));
+    await this.#act(name, behaviour);
+  }
+
+  async #act(name, behaviour, read = {}) {
+    const { schedule, random, ports } = this.#sim;
+    const process = this.#process;
+    const { clock } = process.ports;
+    process.running.add(name);
+    await sleep(clock, behaviour === 'slow' ? 3000 : schedule.crowded ? 20 : Math.floor(random() * 20));
+    if (behaviour === 'crash') await process.crash();
+    // It wakes after its timeout and tries to go on, as a real one would.
+    if (behaviour === 'hang') await sleep(clock, ports.settings.handlerTimeoutMs + 2000);
+    process.running.delete(name);
+    if (behaviour === 'throw') throw new Error('boom');
+    if (behaviour === 'defer') throw new RetryAfterError('later', { retryAfter: 30, countsAsAttempt: false });
+    if (behaviour === 'reject') throw new NonRetryableError(JSON.stringify(read));
+  }
+}
+
+async function readCells(tx, { reads = [] }) {
+  const found = await Promise.all(reads.map((cell) => tx.get(cellAt(cell))));
+  return Object.fromEntries(reads.map((cell, index) => [cell, found[index]?.writer ?? null]));
 }

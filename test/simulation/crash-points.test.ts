@@ -7,7 +7,7 @@ const message = (script, more = {}) => ({
   id: 'sqs',
   script,
   compensation: 'ok',
-  sends: ['sink'],
+  sends: ['queue'],
   ...more,
 });
 
@@ -22,6 +22,9 @@ const schedule = (messages, more = {}) => ({
   ...more,
   faults: { skewMs: 0, ...more.faults },
 });
+
+const refused = (sends, whenRefused, more = {}) =>
+  schedule([message(['ok'], { sends, whenRefused })], { exceptionClass: true, finalClientRetry: true, ...more });
 
 const typesOf = ({ history }) => history.map(({ type }) => type);
 
@@ -67,6 +70,12 @@ test.each([
     }),
     'grouped',
   ],
+  [
+    'a refused send that is compensated, with another behind it',
+    refused(['refusingQueue', 'refusingQueue'], 'ok', { fifo: true }),
+    'send compensated',
+  ],
+  ['a refused publication whose finalClientRetry throws', refused(['refusingBus'], 'throw'), 'send hook-failed'],
   ['a release', schedule([message(['throw', 'ok']), message(['ok']), message(['ok'])], { fifo: true }), 'parked'],
 ])('the process dies before or after any single AWS call of %s', async (_, plain, what) => {
   const { seen, crashPoints } = await simulate(plain);
@@ -99,7 +108,7 @@ test('a beforeMove that crashes gets bounded tries', async () => {
   ]);
 });
 
-test("after a batch-mate's crash has cut a run short, a rejection is of unknown outcome", async () => {
+test("a rejection is of unknown outcome if an earlier run ended in a batch-mate's crash", async () => {
   const { messages } = await simulate(schedule([message(['reject']), message(['crash'])], { seed: 2 }));
   expect(messages[0].history.find(({ type }) => type === 'died')).toMatchObject({ kind: 'outcome-unknown' });
 });

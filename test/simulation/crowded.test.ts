@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { crowdedSchedules } from './schedule.ts';
+import { crowdedSchedules } from './crowded-schedule.ts';
 import { simulate } from './simulation.ts';
 
 test('12 crowded schedules keep every promise', async () => {
@@ -19,7 +19,7 @@ const release = (commands, { perSecond = 40, count = 201, script = ['ok'] } = {}
   concurrency: 10,
   beforeMove: 'none',
   retry: { queues: [0], inputAttempts: 2, attemptsPerQueue: 2 },
-  faults: { calm: true, skewMs: 0 },
+  faults: { racesOnly: true, skewMs: 0 },
   commands,
   messages: Array.from({ length: count }, (_, index) => ({
     at: Math.floor((index * 1000) / perSecond),

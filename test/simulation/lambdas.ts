@@ -1,6 +1,6 @@
 import { sleep } from '../../shared/engine/retries.ts';
 import { Lambdas } from '../../shared/testing/lambdas.ts';
-import { codeIn } from './application.ts';
+import { UserCode } from './application.ts';
 import { SimulatedProcess } from './process.ts';
 
 /** The kit's Lambdas, whose batches vary in size and order, and are sometimes lost, doubled or not deleted. */
@@ -8,10 +8,10 @@ export class UnreliableLambdas extends Lambdas {
   #sim;
 
   constructor(sim) {
-    super(sim.world, {
+    super(sim.ports, {
       newProcess: () => new SimulatedProcess(sim),
-      handlersIn: (process) => codeIn(process, sim).handlers,
-      exceptionClassesIn: (process) => codeIn(process, sim).classes,
+      handlersIn: (process) => new UserCode(process, sim).handlers(),
+      exceptionClassesIn: (process) => new UserCode(process, sim).exceptionClasses(),
       pollers: () => sim.schedule.players,
       batchSize: 10,
       latency: Boolean(sim.schedule.crowded),
@@ -21,25 +21,25 @@ export class UnreliableLambdas extends Lambdas {
 
   async receive(rung) {
     const sim = this.#sim;
-    const { schedule, random, world } = sim;
+    const { schedule, random, ports } = sim;
     if (schedule.crowded) return super.receive(rung);
-    await sleep(world.clock, 1 + Math.floor(random() * 100));
+    await sleep(ports.clock, 1 + Math.floor(random() * 100));
     const deliveries = await super.receive(rung, 1 + Math.floor(random() * 10));
-    if (deliveries.length === 0 || sim.rolls('delivery')) return [];
+    if (deliveries.length === 0 || sim.injects('delivery')) return [];
     if (!(schedule.fifo && rung === 'input')) deliveries.sort(() => random() - 0.5);
-    if (sim.rolls('delivery')) {
-      world.clock.after(Math.floor(random() ** 4 * 60_000), () => sim.watch(this.invokePlayer(deliveries)));
+    if (sim.injects('delivery')) {
+      ports.clock.after(Math.floor(random() ** 4 * 60_000), () => sim.watch(this.invokePlayer(deliveries)));
     }
     return deliveries;
   }
 
   async acknowledge(deliveries) {
-    if (!this.#sim.rolls('delivery')) await super.acknowledge(deliveries);
+    if (!this.#sim.injects('delivery')) await super.acknowledge(deliveries);
   }
 
   async invokeExceptionClass(request) {
-    if (this.#sim.rolls('delivery')) return { status: 'busy' };
-    if (this.#sim.rolls('delivery')) this.#sim.watch(super.invokeExceptionClass(request));
+    if (this.#sim.injects('delivery')) return { status: 'busy' };
+    if (this.#sim.injects('delivery')) this.#sim.watch(super.invokeExceptionClass(request));
     return super.invokeExceptionClass(request);
   }
 }

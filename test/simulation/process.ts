@@ -1,31 +1,38 @@
 import { addressOf, keyOf } from '../../shared/core/table/keys.ts';
 import { sleep } from '../../shared/engine/retries.ts';
 import { never, Process } from '../../shared/testing/process.ts';
+import { arrivalOf } from './destinations.ts';
 
-/** One process, which sees the world through an unreliable network and a clock of its own, and can die at any await. */
+/** One process, which has an unreliable network and a clock of its own, and can die at any call. */
 export class SimulatedProcess extends Process {
   /** The names of the messages whose code is running. */
   running = new Set();
-  /** Whether its last call to the table failed. */
-  cutOff = false;
+  lastTableCallFailed = false;
+  /** When its latest invocation began, by the true clock. */
+  invokedAt;
   #sim;
 
   constructor(sim) {
-    const { world, schedule } = sim;
+    const { ports, schedule } = sim;
     const monitor = {
       log: (_level, _text, { error }) => sim.oracle.sawError(error),
       metrics: (values) => sim.oracle.sawMetrics(values),
     };
     super(
-      { ...world, monitor },
+      { ...ports, monitor },
       (call) => this.#call(call),
       Math.round((2 * sim.random() - 1) * schedule.faults.skewMs),
     );
     this.#sim = sim;
     this.onDeath(() => {
       this.runningAtDeath = [...this.running];
-      sim.oracle.sawDeath();
+      sim.oracle.sawProcessDie();
     });
+  }
+
+  run(timeoutMs, work) {
+    this.invokedAt = this.#sim.ports.clock.now();
+    return super.run(timeoutMs, work);
   }
 
   crash() {
@@ -36,14 +43,14 @@ export class SimulatedProcess extends Process {
   async #call(call) {
     const sim = this.#sim;
     const { port, method } = call;
-    if (sim.rolls('crash')) return this.crash();
+    if (sim.injects('crash')) return this.crash();
 
     // A request that has left arrives even if its sender has died since.
-    const fails = sim.isDown(port) || sim.rolls('failed');
+    const fails = sim.isPortDown(port) || sim.injects('failed');
     const answer = await sim.network({ ...call, perform: async () => (fails ? undefined : this.#perform(call)) });
-    const lost = fails || sim.rolls('lostAnswer');
-    if (port === 'store') this.cutOff = lost;
-    if (!this.dead && sim.rolls('crash')) return this.crash();
+    const lost = fails || sim.injects('lostAnswer');
+    if (port === 'store') this.lastTableCallFailed = lost;
+    if (!this.dead && sim.injects('crash')) return this.crash();
     if (lost) throw new Error(`${port}.${method} failed`);
     return answer;
   }
@@ -51,27 +58,36 @@ export class SimulatedProcess extends Process {
   async #perform({ port, method, args, perform }) {
     const sim = this.#sim;
     sim.caller = this;
-    if (method === 'commit' && args[0].length > 1 && sim.rolls('failed')) {
+    if (method === 'commit' && args[0].length > 1 && sim.injects('failed')) {
       const busy = Math.floor(sim.random() * args[0].length);
       const reason = { type: 'busy', reason: { name: 'TransactionConflict', message: 'busy' } };
       return { status: 'cancelled', reasons: args[0].map((_, index) => (index === busy ? reason : undefined)) };
     }
-    if (port === 'store' && (method === 'get' || method === 'backlog') && sim.rolls('torn'))
-      return this.#readTorn(perform);
+    if (port === 'store' && (method === 'get' || method === 'backlog') && sim.injects('partialRead'))
+      return this.#readDuringCommits(perform);
     if (method !== 'send' && method !== 'publish') return perform();
 
     // Entries fail one by one, under HTTP 200.
-    const failed = { status: 'failed', reason: { name: 'InternalError', message: 'try again' } };
-    const each = (entry) => (sim.rolls('failed') ? [failed] : sim.world[port][method](...args.slice(0, -1), [entry]));
-    return (await Promise.all(args.at(-1).map(each))).flat();
+    return Promise.all(args.at(-1).map((entry) => this.#sendOne(port, method, args.slice(0, -1), entry)));
+  }
+
+  /** `target` is the call's arguments before its entries. */
+  async #sendOne(port, method, target, entry) {
+    const sim = this.#sim;
+    if (sim.injects('failed')) return { status: 'failed', reason: { name: 'InternalError', message: 'try again' } };
+    const [result] = await sim.ports[port][method](...target, [entry]);
+    // The application's own queues and bus have no address here.
+    const to = port === 'publisher' ? target[1] : target[0]?.url;
+    if (to) sim.oracle.reportLater(() => sim.oracle.sends.sawAnswer(this, { ...arrivalOf(entry), to }, result));
+    return result;
   }
 
   /** DynamoDB reads each item at a moment of its own, so a commit during the call shows in only some of them. */
-  async #readTorn(read) {
-    const { random, world } = this.#sim;
+  async #readDuringCommits(read) {
+    const { random, ports } = this.#sim;
     const snapshot = async () => new Map((await read()).map((item) => [addressOf(keyOf(item)), item]));
     const before = await snapshot();
-    await sleep(world.clock, Math.floor(random() * 100));
+    await sleep(ports.clock, Math.floor(random() * 100));
     const after = await snapshot();
     const addresses = [...new Set([...before.keys(), ...after.keys()])].sort();
     return addresses.flatMap((address) => (random() < 0.5 ? before : after).get(address) ?? []);

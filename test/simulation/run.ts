@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import fc from 'fast-check';
-import { crowdedSchedules, schedules } from './schedule.ts';
+import { crowdedSchedules } from './crowded-schedule.ts';
+import { schedules } from './schedule.ts';
 import { simulate } from './simulation.ts';
 
 const { runs, seed, path, crowded } = new Command('npm run simulate --')

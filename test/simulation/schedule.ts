@@ -1,7 +1,7 @@
 import fc from 'fast-check';
-import { seededChance } from '../../shared/memory/chance.ts';
+import { VERBS } from './operator.ts';
 
-const weighted = (weights) =>
+export const weighted = (weights) =>
   fc.oneof(...Object.entries(weights).map(([value, weight]) => ({ weight, arbitrary: fc.constant(value) })));
 const sometimes = (oneIn) => fc.nat(oneIn - 1).map((roll) => roll === oneIn - 1);
 const time = fc.oneof(fc.nat(300), fc.nat(120_000));
@@ -37,7 +37,12 @@ const message = fc.record({
   /** By attempt. The last one repeats. */
   script: fc.array(behaviour, { minLength: 1, maxLength: 4 }),
   compensation: weighted({ ok: 4, throw: 1, crash: 1, hang: 1 }),
-  sends: fc.array(weighted({ sink: 5, large: 1, late: 2, event: 2, topic: 3 }), { maxLength: 2 }),
+  sends: fc.array(
+    weighted({ queue: 4, large: 1, bus: 2, topic: 2, refusingQueue: 2, refusingBus: 1, refusingTopic: 1 }),
+    { maxLength: 2 },
+  ),
+  /** What `finalClientRetry` does with each of those that is refused. */
+  whenRefused: weighted({ ok: 5, throw: 2, crash: 1, hang: 1, badWrite: 1 }),
   large: sometimes(10),
   touchesSharedItem: sometimes(4),
   endsConversation: sometimes(12),
@@ -54,22 +59,16 @@ const message = fc.record({
   sentAgainAfter: fc.option(time, { freq: 2, nil: undefined }),
 });
 
-const command = fc.record({
-  at: time,
-  verb: fc.constantFrom(
-    'show',
-    'replay',
-    'move',
-    'discard',
-    'edit',
-    'end',
-    'reopen',
-    'disable',
-    'enable',
-    'open',
-    'close',
-  ),
+const command = fc.record({ at: time, verb: fc.constantFrom(...Object.keys(VERBS)), target: fc.nat(7) });
+
+/** Often while one of the first few messages has a send refused, or compensated. */
+const timeOfRefusals = fc.oneof(time, fc.nat(1500));
+
+const commandOnRefusedSend = fc.record({
+  at: timeOfRefusals,
+  verb: fc.constantFrom('replay', 'replay', 'discard', 'discard', 'show'),
   target: fc.nat(7),
+  onRefusedSend: fc.constant(true),
 });
 
 const rate = fc.constantFrom(0, 0.01, 0.05, 0.2);
@@ -83,7 +82,7 @@ const faults = fc.record({
   /** Shares of batches that are delivered twice, throttled, or not deleted. */
   delivery: rate,
   /** The share of reads that see only part of a commit. */
-  torn: fc.constantFrom(0, 0.5),
+  partialRead: fc.constantFrom(0, 0.5),
   skewMs: fc.constantFrom(0, 900),
   outage: fc.option(fc.record({ port: fc.constantFrom('store', 'queues', 'bus', 'publisher'), from: time, ms: time }), {
     freq: 2,
@@ -91,8 +90,8 @@ const faults = fc.record({
   }),
 });
 
-/** Races alone, which nobody should need the supervisor for. */
-const calm = fc.constant({ calm: true, torn: 0.5, skewMs: 0 });
+/** No call fails, so nothing should need the supervisor. */
+const racesOnly = fc.constant({ racesOnly: true, partialRead: 0.5, skewMs: 0 });
 
 export const schedules = fc.record({
   seed: fc.noShrink(fc.integer({ min: 1 })),
@@ -102,6 +101,8 @@ export const schedules = fc.record({
   groupCommit: sometimes(3),
   idempotencyKey: sometimes(4),
   exceptionClass: fc.boolean(),
+  /** Whether the exception class, if there is one, has this hook. */
+  finalClientRetry: sometimes(4).map((lacksIt) => !lacksIt),
   beforeMove: weighted({ none: 6, edit: 2, throw: 1, crash: 1 }),
   retry: fc.record({
     queues: fc.constantFrom([], [0], [0, 4]),
@@ -112,66 +113,7 @@ export const schedules = fc.record({
   concurrency: fc.constantFrom(10, 1),
   messages: fc.array(message, { minLength: 1, maxLength: 6 }),
   clientTimer: maybe(4, fc.record({ ...timer, at: time, group: fc.constantFrom('A', 'B') })),
-  lateQueueAt: fc.option(time, { freq: 2, nil: undefined }),
-  commands: fc.array(command, { maxLength: 3 }),
-  faults: fc.oneof({ weight: 4, arbitrary: faults }, calm),
+  refusalsEndAt: maybe(2, timeOfRefusals),
+  commands: fc.array(fc.oneof({ weight: 3, arbitrary: command }, commandOnRefusedSend), { maxLength: 4 }),
+  faults: fc.oneof({ weight: 4, arbitrary: faults }, racesOnly),
 });
-
-/** Each of a crowd's messages is drawn by its seed, since hundreds of them would take too long to shrink. */
-function crowdOf({ seed, count, perSecond, groups, failing, hot, crashing, reading }) {
-  const { random } = seededChance(seed);
-  const pick = (choices) => choices[Math.floor(random() * choices.length)];
-  const failure = () => pick([['throw', 'ok'], ['throw', 'throw', 'throw', 'ok'], ['throw'], ['reject'], ['slow']]);
-  return Array.from({ length: count }, (_, index) => ({
-    at: Math.floor((index * 1000) / perSecond),
-    // Half of the messages are in one conversation.
-    group: random() < 0.5 ? 'G0' : `G${Math.floor(random() * groups)}`,
-    id: pick(['sqs', 'header']),
-    // The first message holds its conversation for long enough that a backlog builds up.
-    script:
-      index < 2 ? ['throw', 'throw', 'ok'] : random() < crashing ? ['crash'] : random() < failing ? failure() : ['ok'],
-    compensation: 'ok',
-    sends: random() < 0.05 ? ['sink'] : [],
-    touchesSharedItem: random() < hot,
-    ...(random() < reading && { reads: ['x'], writes: { cell: pick(['x', 'x', 'y']), how: pick(['put', 'update']) } }),
-  }));
-}
-
-/** Hundreds of messages that arrive steadily, under the kit's load model and with no injected fault. */
-export const crowdedSchedules = fc
-  .record({
-    seed: fc.noShrink(fc.integer({ min: 1 })),
-    fifo: weighted({ yes: 3, no: 1 }).map((answer) => answer === 'yes'),
-    count: fc.integer({ min: 100, max: 400 }),
-    perSecond: fc.constantFrom(10, 24, 40),
-    groups: fc.constantFrom(1, 5, 50),
-    failing: fc.constantFrom(0, 0.01, 0.1),
-    hot: fc.constantFrom(0, 0, 0.2),
-    crashing: fc.constantFrom(0, 0, 0, 0.01),
-    exceptionClass: fc.boolean(),
-    groupCommit: fc.boolean(),
-    /** The share of messages that read a cell and write it. */
-    reading: fc.constantFrom(0, 0.2),
-    /** Every handler fails from the first of these times to the second, with the circuit breaker on. */
-    outage: fc.option(fc.tuple(fc.nat(5000), fc.integer({ min: 10_000, max: 300_000 })), { freq: 2, nil: undefined }),
-    players: fc.constantFrom(2, 5, 20),
-    concurrency: fc.constantFrom(10, 1),
-    commands: fc.array(
-      fc.record({
-        // About when the first backlog is released.
-        at: fc.integer({ min: 19_000, max: 26_000 }),
-        verb: fc.constantFrom('discard', 'discard', 'edit', 'edit', 'replay'),
-        target: fc.nat(400),
-      }),
-      { maxLength: 8 },
-    ),
-  })
-  .map((drawn) => ({
-    ...drawn,
-    crowded: true,
-    circuitBreaker: drawn.outage !== undefined,
-    beforeMove: 'none',
-    retry: { queues: [0], inputAttempts: 2, attemptsPerQueue: 2 },
-    messages: crowdOf(drawn),
-    faults: { calm: true, skewMs: 0 },
-  }));

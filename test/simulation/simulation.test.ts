@@ -31,6 +31,12 @@ test('400 schedules of faults, crashes and commands keep every promise', async (
     'paused',
     'read',
     'running timer cancelled',
+    'send committed',
+    'send compensated',
+    'send died',
+    'send discarded',
+    'send hook-failed',
+    'send moved',
     'step skipped',
     'timer cancelled',
     'timer committed',
@@ -74,7 +80,7 @@ test('a message does not commit in a conversation that ended while the start of 
       },
     ],
     commands: [{ at: 209, verb: 'end', target: 0 }],
-    faults: { failed: 0, lostAnswer: 0.2, crash: 0, delivery: 0, torn: 0, skewMs: 0 },
+    faults: { failed: 0, lostAnswer: 0.2, crash: 0, delivery: 0, partialRead: 0, skewMs: 0 },
   });
   expect(Object.keys(seen)).toEqual(expect.arrayContaining(['ended', 'discarded']));
 });

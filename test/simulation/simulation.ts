@@ -1,124 +1,92 @@
-import { discardByCommand, editByCommand, move } from '../../shared/core/lifecycle/commands.ts';
-import { attributesFrom } from '../../shared/core/message/message.ts';
-import { withHeader } from '../../shared/core/message/wire.ts';
 import { OrderRefusedError } from '../../shared/core/model/errors.ts';
-import { Engine } from '../../shared/engine/engine.ts';
+import { DAY } from '../../shared/core/model/settings.ts';
 import { sleep } from '../../shared/engine/retries.ts';
 import { seededChance } from '../../shared/memory/chance.ts';
 import { memoryPorts } from '../../shared/memory/ports.ts';
-import { closeByCommand, openByCommand } from '../../shared/operator/circuits.ts';
-import { applyCommand } from '../../shared/operator/commands.ts';
-import { endByCommand, reopenByCommand } from '../../shared/operator/conversations.ts';
-import { showMessage } from '../../shared/operator/messages.ts';
-import { disableQueue, enableQueue } from '../../shared/operator/queue.ts';
 import { withLatency } from '../../shared/testing/latency.ts';
 import { settingsFor } from '../../shared/testing/settings.ts';
-import { judge, lateQueueOf, PADDING, sinkOf, timerBody } from './application.ts';
+import { judge } from './application.ts';
 import { CellTables } from './cells.ts';
+import { createDestinations, stopRefusing } from './destinations.ts';
 import { UnreliableLambdas } from './lambdas.ts';
-import { Oracle } from './oracle.ts';
-import { SimulatedProcess } from './process.ts';
+import { giveCommand, runVerb } from './operator.ts';
+import { Oracle } from './oracle/oracle.ts';
+import { produceMessage, produceTimer } from './producer.ts';
 
 const FAULTS_END_MS = 300_000;
-const DAY = 86_400_000;
 const MAX_STEPS = 1_000_000;
 
 /** Plays one schedule to its end, and throws if a promise was broken on the way. */
 export async function simulate(schedule) {
   const sim = new Simulation(schedule);
-  await sim.comeToRest();
-  sim.oracle.checkAtRest();
+  await sim.runUntilIdle();
+  sim.oracle.checkWhenIdle();
   const { crashPoints } = sim;
-  await sim.healAndReplay();
-  sim.oracle.checkAtRest();
+  await sim.fixAndReplay();
+  sim.oracle.checkWhenIdle();
   await sim.oracle.checkAllEnded();
   return { seen: sim.oracle.seen, messages: sim.oracle.messages, crashPoints };
 }
 
-/** Shows a message again and again, so that some query meets a change half way. */
-async function showOften(engine, id) {
-  for (let times = 0; times < 10; times++) {
-    await showMessage(engine, id).catch((error) => {
-      if (error.name !== 'UnknownMessageError') throw error;
-    });
-  }
-}
-
 class Simulation {
-  healed = false;
+  /** Whether the faults have stopped, and every handler succeeds. */
+  fixed = false;
   /** The process whose call is being served. */
   caller;
-  specs = new Map();
+  /** What the schedule says of each message, by its name. */
+  specs;
+  /** The specs of the messages that have asked for an uncounted wait. */
   deferred = new Set();
   /** Counts the moments at which a process could have died, so that a test can pick each in turn. */
   crashPoints = 0;
+  #startedAt;
   #lambdas;
   #failure;
 
   constructor(schedule) {
-    const { fifo, retry, concurrency, seed } = schedule;
-    const poisonMessages = schedule.disableQueue ? 'disable-queue' : 'retry';
-    const options = {
-      fifo,
-      concurrency,
-      poisonMessages,
-      latency: true,
-      circuitBreaker: schedule.circuitBreaker && { failures: schedule.crowded ? 10 : 2, maxOpenMs: 400_000 },
-      handlerTimeoutMs: 5000,
-      retry: { ...retry, delaysMs: [20_000, 960_000] },
-    };
-    const settings = {
-      ...settingsFor(options, schedule.exceptionClass),
-      playerTimeoutMs: 15_000,
-      commitReserveMs: 2000,
-      indexShards: 1,
-    };
-    const exceptionClass = { invoke: (request) => this.#lambdas.invokeExceptionClass(request) };
+    const { seed, messages, crowded } = schedule;
     this.schedule = schedule;
+    this.specs = new Map(messages.map((spec, index) => [`m${index}`, spec]));
     this.random = seededChance(seed + 1).random;
-    const tables = schedule.messages.some(({ reads, writes }) => reads || writes) ? new CellTables() : undefined;
-    this.world = memoryPorts(settings, { seed, judge, tables, exceptionClass, pageSize: schedule.crowded ? 100 : 3 });
-    this.world.queues.add(sinkOf(schedule));
-    this.world.mappings.changeMs = seed % 2 ? 0 : 5000;
-    this.startedAt = this.world.clock.now();
+    this.ports = memoryPorts(settingsOf(schedule), {
+      seed,
+      judge,
+      tables: messages.some(({ reads, writes }) => reads || writes) ? new CellTables() : undefined,
+      exceptionClass: { invoke: (request) => this.#lambdas.invokeExceptionClass(request) },
+      pageSize: crowded ? 100 : 3,
+    });
+    this.ports.mappings.changeMs = seed % 2 ? 0 : 5000;
+    createDestinations(this.ports, schedule);
     this.oracle = new Oracle(this);
-    this.network = schedule.crowded
-      ? withLatency(this.world, ({ perform }) => perform())
-      : (call) => this.#afterAWhile(call);
+    this.network = crowded
+      ? withLatency(this.ports, ({ perform }) => perform())
+      : (call) => this.#withRandomDelay(call);
+    this.#startedAt = this.ports.clock.now();
     this.#lambdas = new UnreliableLambdas(this);
-
-    if (schedule.lateQueueAt !== undefined)
-      this.world.clock.after(schedule.lateQueueAt, () => this.world.queues.add(lateQueueOf(schedule)));
-    for (const [index, spec] of schedule.messages.entries()) this.#planSend(`m${index}`, spec);
-    if (schedule.clientTimer) this.#planTimer(schedule.clientTimer);
-    for (const { at, verb, target } of schedule.commands)
-      this.world.clock.after(at, () => this.#giveCommand(verb, target));
+    this.#plan(schedule);
   }
 
-  get #elapsed() {
-    return this.world.clock.now() - this.startedAt;
-  }
-
-  rolls(fault) {
+  /** Draws whether a fault happens now. */
+  injects(fault) {
     if (fault === 'crash' && ++this.crashPoints === this.schedule.faults.crashAt) return true;
     const rate = this.schedule.faults[fault];
-    return rate > 0 && !this.healed && this.#elapsed < FAULTS_END_MS && this.random() < rate;
+    return rate > 0 && !this.fixed && this.#elapsedMs < FAULTS_END_MS && this.random() < rate;
   }
 
-  isInOutage() {
-    const [from, to] = this.schedule.outage ?? [];
-    return this.#elapsed >= from && this.#elapsed < to;
+  /** Whether something that every handler needs is down. */
+  isDependencyDown() {
+    const [from, to] = this.schedule.dependencyOutage ?? [];
+    return this.#elapsedMs >= from && this.#elapsedMs < to;
   }
 
-  isDown(port) {
+  isPortDown(port) {
     const { outage } = this.schedule.faults;
-    return (
-      !this.healed && outage?.port === port && this.#elapsed >= outage.from && this.#elapsed < outage.from + outage.ms
-    );
+    if (this.fixed || outage?.port !== port) return false;
+    return this.#elapsedMs >= outage.from && this.#elapsedMs < outage.from + outage.ms;
   }
 
-  async comeToRest() {
-    const { clock } = this.world;
+  async runUntilIdle() {
+    const { clock } = this.ports;
     for (let steps = 0; steps < MAX_STEPS; steps++) {
       if (this.#failure) throw this.#failure;
       for (const invocation of this.#lambdas.start()) this.watch(invocation);
@@ -128,103 +96,57 @@ class Simulation {
       if (nextAt > clock.now() + DAY) return;
       if (nextAt > clock.now()) await clock.advance(nextAt - clock.now());
     }
-    throw new Error('The system does not come to rest.');
+    throw new Error('The system never becomes idle.');
   }
 
-  /** Mends every handler, and has an operator bring back whatever is dead or stopped. */
-  async healAndReplay() {
-    this.healed = true;
-    this.world.queues.add(lateQueueOf(this.schedule));
-    this.#asOperator((engine) => enableQueue(engine, 'operator', {}));
-    this.#asOperator((engine) => closeByCommand(engine, 'onMessage', 'operator'));
-    await this.comeToRest();
-    for (const { id, status } of this.world.store.items()) {
-      if (status === 'dead')
-        this.#asOperator((engine) => applyCommand(engine, id, (current, at) => move(current, 'input', 'operator', at)));
-    }
-    await this.comeToRest();
-  }
-
-  #planSend(name, spec) {
-    const { clock, queues, chance } = this.world;
-    const { fifo, idempotencyKey } = this.schedule;
-    const bare = {
-      body: `${name} ${spec.large ? PADDING : ''}`,
-      attributes: attributesFrom({ n: 7, b: new Uint8Array([0, 255]) }),
-    };
-    const payload = spec.id === 'header' ? withHeader(bare, { id: name }) : bare;
-    const isNamed = idempotencyKey || spec.id === 'header';
-    const send = () => {
-      void queues.send('input', [
-        { payload, fifo: fifo ? { group: spec.group, deduplicationId: chance.token() } : undefined },
-      ]);
-      return queues.lastSent('input');
-    };
-    this.specs.set(name, spec);
-    clock.after(spec.at, () => {
-      const { sqsMessageId, sender } = send();
-      this.oracle.sawSend({
-        name,
-        id: isNamed ? name : sqsMessageId,
-        payload,
-        sender,
-        group: fifo ? spec.group : undefined,
-      });
-      if (isNamed && spec.sentAgainAfter !== undefined) clock.after(spec.sentAgainAfter, send);
-    });
-  }
-
-  #planTimer(timer) {
-    const { clock, queues } = this.world;
-    const id = 'client-timer';
-    const group = this.schedule.fifo ? timer.group : undefined;
-    clock.after(timer.at, () => {
-      const dueAt = clock.now() + timer.delay * 1000;
-      const payload = withHeader({ body: timerBody(id, timer), attributes: {} }, { id, notBefore: Math.ceil(dueAt) });
-      void queues.send('input', [{ payload, fifo: group && { group, deduplicationId: id } }]);
-      this.oracle.transactions.sawTimer({ id, name: id, dueAt, group });
-    });
-  }
-
-  #giveCommand(verb, target) {
-    const sent = this.oracle.messages[target % this.oracle.messages.length];
-    if (!sent || (!sent.group && (verb === 'end' || verb === 'reopen'))) return;
-    const by = 'operator';
-    const onRecord = (rule) => (engine) => applyCommand(engine, sent.id, rule);
-    const edited = () => ({ ...sent.payload, body: this.oracle.allowEdit(sent.payload.body) });
-    const verbs = {
-      show: (engine) => showOften(engine, sent.id),
-      replay: onRecord((current, at) => move(current, 'input', by, at)),
-      move: onRecord((current, at) => move(current, 0, by, at)),
-      discard: onRecord((current, at) => discardByCommand(current, { by, reason: 'test', erase: target % 8 > 5 }, at)),
-      edit: onRecord((current, at) => editByCommand(current, edited(), by, at)),
-      end: (engine) => endByCommand(engine, sent.group, {}, by),
-      reopen: (engine) => reopenByCommand(engine, sent.group, {}),
-      open: (engine) => openByCommand(engine, 'onMessage', by),
-      close: (engine) => closeByCommand(engine, 'onMessage', by),
-      disable: (engine) => disableQueue(engine, by),
-      enable: (engine) => enableQueue(engine, by, {}),
-    };
-    if (verb === 'discard') sent.mayBeDiscarded = true;
-    this.#asOperator(verbs[verb]);
-  }
-
-  #asOperator(work) {
-    const process = new SimulatedProcess(this);
-    this.watch(process.run(60_000, () => work(new Engine(process.ports))));
+  /** Fixes every handler, and has an operator bring back whatever is dead or stopped. */
+  async fixAndReplay() {
+    this.fixed = true;
+    stopRefusing(this.ports, this.schedule);
+    runVerb(this, 'enable');
+    runVerb(this, 'close');
+    await this.runUntilIdle();
+    for (const item of this.ports.store.items()) if (item.status === 'dead') runVerb(this, 'replay', item);
+    await this.runUntilIdle();
   }
 
   /** Injected faults and refused commands may surface. Any other error is a bug. */
   watch(work) {
     work.catch((error) => {
       this.oracle.sawError(error);
-      const expected = error instanceof OrderRefusedError || error.name === 'InfrastructureError';
-      if (!expected && !/^Unknown/.test(error.name) && !/^\w+\.\w+ failed$/.test(error.message)) this.#failure = error;
+      const isRefusedCommand = error instanceof OrderRefusedError || error.name.startsWith('Unknown');
+      const isInjected = error.name === 'InfrastructureError' || /^\w+\.\w+ failed$/.test(error.message);
+      if (!isRefusedCommand && !isInjected) this.#failure = error;
     });
   }
 
-  async #afterAWhile({ perform }) {
-    await sleep(this.world.clock, 1 + Math.floor(this.random() * 30));
+  get #elapsedMs() {
+    return this.ports.clock.now() - this.#startedAt;
+  }
+
+  #plan({ refusalsEndAt, clientTimer, commands }) {
+    const { clock } = this.ports;
+    if (refusalsEndAt !== undefined) clock.after(refusalsEndAt, () => stopRefusing(this.ports, this.schedule));
+    for (const [name, spec] of this.specs) clock.after(spec.at, () => produceMessage(this, name, spec));
+    if (clientTimer) clock.after(clientTimer.at, () => produceTimer(this, clientTimer));
+    for (const command of commands) clock.after(command.at, () => giveCommand(this, command));
+  }
+
+  async #withRandomDelay({ perform }) {
+    await sleep(this.ports.clock, 1 + Math.floor(this.random() * 30));
     return perform();
   }
+}
+
+function settingsOf({ fifo, concurrency, retry, disableQueue, circuitBreaker, crowded, exceptionClass }) {
+  const options = {
+    fifo,
+    concurrency,
+    poisonMessages: disableQueue ? 'disable-queue' : 'retry',
+    latency: true,
+    circuitBreaker: circuitBreaker && { failures: crowded ? 10 : 2, maxOpenMs: 400_000 },
+    handlerTimeoutMs: 5000,
+    retry: { ...retry, delaysMs: [20_000, 960_000] },
+  };
+  return { ...settingsFor(options, exceptionClass), playerTimeoutMs: 15_000, commitReserveMs: 2000, indexShards: 1 };
 }

@@ -1,10 +1,10 @@
-import { promise } from './promise.ts';
+import { checkPromise } from './promise.ts';
 
 const SECOND = 1000;
 
-/** Judges a schedule that has no fault by promise 8, and by the part of promise 5 that faults excuse. */
+/** In a schedule that has no fault, checks promise 8, and the part of promise 5 that faults excuse. */
 export class LoadOracle {
-  #clock;
+  #sim;
   /** By group, the message whose handler is running. */
   #running = new Map();
   /** By message. */
@@ -12,8 +12,8 @@ export class LoadOracle {
   #overlap;
   #staleStart;
 
-  constructor(clock) {
-    this.#clock = clock;
+  constructor(sim) {
+    this.#sim = sim;
   }
 
   /** Returns a function to call when the handler ends. An exception class's run has no attempt. */
@@ -22,7 +22,7 @@ export class LoadOracle {
     const facts = this.#factsOf(message);
     if (attempt !== undefined) facts.runs++;
     const changedAt = Math.min(facts.discardedAt, body === message.payload.body ? facts.editedAt : Infinity);
-    const lateMs = this.#clock.now() - changedAt;
+    const lateMs = this.#sim.ports.clock.now() - changedAt;
     if (lateMs > SECOND) this.#staleStart ??= `${name} started ${lateMs} ms after its discard or edit`;
 
     if (!group) return () => {};
@@ -37,16 +37,18 @@ export class LoadOracle {
     const facts = this.#factsOf(message);
     if (type === 'aborted' || type === 'deferred') facts.aborts++;
     if (by !== undefined) facts.commands++;
-    if (type === 'edited') facts.editedAt = Math.min(facts.editedAt, this.#clock.now());
-    if (type === 'discarded') facts.discardedAt = this.#clock.now();
+    if (type === 'edited') facts.editedAt = Math.min(facts.editedAt, this.#sim.ports.clock.now());
+    if (type === 'discarded') facts.discardedAt = this.#sim.ports.clock.now();
     if (type === 'moved') facts.discardedAt = Infinity;
   }
 
-  check({ messages, groupCommit }, specs, probed) {
-    promise(8, !this.#staleStart, this.#staleStart);
+  check() {
+    const { schedule, specs, oracle } = this.#sim;
+    const { messages, groupCommit } = schedule;
+    checkPromise(8, !this.#staleStart, this.#staleStart);
     // A handler that hangs runs on beside whatever comes after its timeout.
     const hangs = messages.some(({ script, compensation }) => [...script, compensation].includes('hang'));
-    promise(5, hangs || !this.#overlap, this.#overlap);
+    checkPromise(5, hangs || !this.#overlap, this.#overlap);
     for (const [{ id, name, outcome }, { runs, aborts, commands }] of this.#facts) {
       // A command, or a producer's second copy, may come while the handler runs, and waste up to three attempts.
       const copies = Number(specs.get(name).sentAgainAfter !== undefined);
@@ -63,8 +65,8 @@ export class LoadOracle {
         aborts +
         Number(outcome === 'committed') +
         3 * (commands + copies) +
-        probed.filter((other) => other === id).length;
-      promise(8, runs <= allowed, `${name} ran ${runs} times for ${aborts} counted attempts`);
+        oracle.circuit.timesProbed(id);
+      checkPromise(8, runs <= allowed, `${name} ran ${runs} times for ${aborts} counted attempts`);
     }
   }
 
