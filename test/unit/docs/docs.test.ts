@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
-import { afterAll, expect, test } from 'vitest';
+import { testApplication } from 'sqs-antidote/testing';
+import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { extractSnippets } from '../../docs/snippets.ts';
 
 const ROOT = resolve(import.meta.dirname, '../../..');
@@ -36,6 +37,25 @@ test("the testing page's example passes", async () => {
   const [example] = extract('docs/testing.md');
   const { stdout } = await execa('node', ['--import', 'tsx', '--test-reporter=tap', example], { cwd: ROOT });
   expect(stdout).toContain('# pass 1');
+});
+
+test("the README's player charges once for a payment that is sent twice", async () => {
+  const charge = vi.fn(async () => ({ id: 'charge-1' }));
+  vi.stubGlobal('payments', { charge });
+  vi.stubEnv('ORDERS_TABLE', 'Orders');
+  onTestFinished(() => void vi.unstubAllGlobals().unstubAllEnvs());
+  const { handler } = await import(extract('README.md')[0]);
+
+  const app = testApplication({ player: handler, tables: { Orders: { partitionKey: 'id' } } });
+  await app.table('Orders').put({ id: '17', status: 'open' });
+  const payment = JSON.stringify({ id: '17', card: '4242' });
+  await app.client.sendAll([payment, payment]);
+  await app.settle();
+
+  expect(charge).toHaveBeenCalledOnce();
+  expect(await app.table('Orders').get({ id: '17' })).toMatchObject({ status: 'paid', chargeId: 'charge-1' });
+  expect(app.published).toMatchObject([{ DetailType: 'Order Paid' }]);
+  expect(app.deadQueue).toEqual([]);
 });
 
 test.each(PAGES)('every link in %s leads somewhere', (page) => {
