@@ -115,6 +115,15 @@ test('an order that is cancelled while its card is being charged is refunded', a
   expect(shop.refund).toHaveBeenCalledExactlyOnceWith('slow', expect.anything());
 });
 
+test('of two payments at once for one order, the second is refunded', async () => {
+  const shop = await shopWithOrder();
+  const ids = [await shop.pay('A'), await shop.pay('A')];
+  await shop.app.advance(MINUTE);
+  expect(ids.map((id) => shop.app.statusOf(id)).sort()).toEqual(['committed', 'compensated']);
+  expect([shop.charge.mock.calls.length, shop.refund.mock.calls.length]).toEqual([2, 1]);
+  expect(await shop.statusOf('A')).toBe('paid');
+});
+
 test('a charge that never answered is left to a person', async () => {
   const shop = await shopWithOrder();
   shop.charge.mockRejectedValue(new Error('The connection was reset.'));
