@@ -3,17 +3,12 @@ import { fromIni } from '@aws-sdk/credential-provider-ini';
 import {
   type AwsConfig,
   createOperator,
-  explain,
-  InspectOnlyError,
   InvalidInputError,
   type Operator,
   OrderRefusedError,
 } from '../shared/operator/index.ts';
-import { EXIT, type Exit } from './exit.ts';
 import type { GlobalOptions } from './grammar/options.ts';
-import { jsonOf, line, note, print } from './output/terminal.ts';
-
-export type Verb = (session: Session, ...args: never[]) => Promise<Exit>;
+import { jsonOf, note, print } from './output/terminal.ts';
 
 /** What every verb needs from the global options and the terminal. */
 export class Session {
@@ -80,35 +75,4 @@ function keysInEnvironment(): AwsConfig['credentials'] {
   const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey, AWS_SESSION_TOKEN } = process.env;
   if (!accessKeyId || !secretAccessKey) return undefined;
   return { accessKeyId, secretAccessKey, sessionToken: AWS_SESSION_TOKEN || undefined };
-}
-
-/** Refuses a caller who may only inspect, before they are asked to confirm or to type an edit. */
-export const ifAllowed =
-  (verb: Verb): Verb =>
-  async (session, ...args) => {
-    const given: readonly unknown[] = args;
-    const application = String(given[0]);
-    const { dryRun } = given.at(-1) as { dryRun?: boolean };
-    // Any other fault is left to the verb, which checks its input first.
-    const isAllowed =
-      dryRun ||
-      (await session
-        .operator(application)
-        .mayCommand()
-        .catch(() => true));
-    if (!isAllowed) throw new InspectOnlyError(application);
-    return verb(session, ...args);
-  };
-
-export async function run(verb: Verb, args: readonly unknown[], options: GlobalOptions): Promise<void> {
-  // The SDK's notice about future Node versions is meant for maintainers, and would clutter the output.
-  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
-  try {
-    process.exitCode = EXIT[await verb(new Session(options), ...([...args, options] as never[]))];
-  } catch (thrown) {
-    const error = explain(thrown);
-    note(options.json ? jsonOf({ error }) : line(error.message));
-    if (process.env.SQS_ANTIDOTE_DEBUG && thrown instanceof Error) note(thrown.stack ?? '');
-    process.exitCode = EXIT[error.code];
-  }
 }

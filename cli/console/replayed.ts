@@ -1,4 +1,5 @@
 import type { MessageOutcome, Operator, Seen } from '../../shared/operator/index.ts';
+import { OUTCOMES_WORST_FIRST } from '../words.ts';
 
 export type Outcome = MessageOutcome['outcome'];
 
@@ -10,19 +11,8 @@ export interface Outcomes {
   readonly final: boolean;
 }
 
-const WORST_FIRST: readonly Outcome[] = [
-  'dead',
-  'retrying',
-  'held',
-  'paused',
-  'unknown',
-  'compensated',
-  'discarded',
-  'pending',
-  'committed',
-];
 const NAMED = 100;
-/** Bounds the cost of one poll. A larger replay is read in turns. */
+/** Bounds the cost of one poll. A larger replay is read over several polls. */
 const READS_PER_POLL = 1000;
 
 const isFinal = ({ outcome }: MessageOutcome) => !['pending', 'retrying', 'held', 'paused'].includes(outcome);
@@ -31,26 +21,28 @@ const isFinal = ({ outcome }: MessageOutcome) => !['pending', 'retrying', 'held'
 export class Replayed {
   readonly #outcomes = new Map<string, MessageOutcome>();
   /** The one that was read longest ago is first. */
-  readonly #open = new Map<string, Seen>();
+  readonly #unfinished = new Map<string, Seen>();
 
   add(message: Seen): void {
     this.#outcomes.set(message.id, { ...message, outcome: 'pending' });
-    this.#open.set(message.id, message);
+    this.#unfinished.set(message.id, message);
   }
 
   async outcomes(operator: Operator): Promise<Outcomes> {
-    for (const read of await operator.outcomes([...this.#open.values()].slice(0, READS_PER_POLL))) {
+    for (const read of await operator.outcomes([...this.#unfinished.values()].slice(0, READS_PER_POLL))) {
       // Another tab's poll may have seen its end meanwhile.
-      if (!this.#open.delete(read.id)) continue;
+      if (!this.#unfinished.delete(read.id)) continue;
       this.#outcomes.set(read.id, read);
-      if (!isFinal(read)) this.#open.set(read.id, read);
+      if (!isFinal(read)) this.#unfinished.set(read.id, read);
     }
     const all = [...this.#outcomes.values()];
-    const groups = WORST_FIRST.map((outcome) => [outcome, all.filter((one) => one.outcome === outcome)] as const);
+    const groups = OUTCOMES_WORST_FIRST.map(
+      (outcome) => [outcome, all.filter((one) => one.outcome === outcome)] as const,
+    );
     return {
       counts: Object.fromEntries(groups.flatMap(([outcome, { length }]) => (length > 0 ? [[outcome, length]] : []))),
       named: groups.flatMap(([, group]) => group.slice(0, NAMED)).slice(0, NAMED),
-      final: this.#open.size === 0,
+      final: this.#unfinished.size === 0,
     };
   }
 }

@@ -9,11 +9,12 @@ import { getMimeType } from 'hono/utils/mime';
 import { SQS } from '../../shared/operator/browser.ts';
 import { explain, InvalidInputError } from '../../shared/operator/index.ts';
 import type { Account } from './account.ts';
+import type { Verb } from './define-verb.ts';
 import { LOOPBACK, noStore, ownOriginOnly, refuse, strictHeaders, tokenRequired } from './guards.ts';
 import { type Job, Jobs } from './jobs.ts';
 import type { PageFiles } from './page-files.ts';
 import { Searches } from './searches.ts';
-import { COMMANDS, QUERIES, type Verb } from './verbs.ts';
+import { COMMANDS, QUERIES } from './verbs.ts';
 
 export interface ConsoleOptions {
   readonly account: Account;

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Verb } from '../session.ts';
+import type { Verb } from '../run.ts';
 
 interface VerbGrammar {
   readonly does: string;
@@ -26,7 +26,7 @@ export function addVerb(
     .description(does)
     .addHelpText('after', examplesHelp(examples))
     .action(async () => {
-      const { ifAllowed, run } = await import('../session.ts');
+      const { ifAllowed, run } = await import('../run.ts');
       const verb = await load();
       await run(changes ? ifAllowed(verb) : verb, command.processedArgs, command.optsWithGlobals());
     });

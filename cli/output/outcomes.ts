@@ -1,8 +1,9 @@
 import type { MessageOutcome } from '../../shared/operator/index.ts';
 import type { Exit } from '../exit.ts';
-import { errorText, number, table } from './format.ts';
+import { figure, OUTCOMES_WORST_FIRST } from '../words.ts';
+import { errorText, indented } from './format.ts';
+import { table } from './table.ts';
 
-/** The worst first, since only the first few messages are named. */
 const WORDS: Readonly<Record<MessageOutcome['outcome'], string>> = {
   dead: 'died again',
   retrying: 'failed again, with attempts left',
@@ -18,17 +19,18 @@ const WORDS: Readonly<Record<MessageOutcome['outcome'], string>> = {
 const SHOWN = 20;
 
 export function describeOutcomes(outcomes: readonly MessageOutcome[]): string[] {
-  const groups = Object.entries(WORDS)
-    .map(([kind, words]) => ({ words, members: outcomes.filter(({ outcome }) => outcome === kind) }))
-    .filter(({ members }) => members.length > 0);
+  const groups = OUTCOMES_WORST_FIRST.map((kind) => ({
+    words: WORDS[kind],
+    members: outcomes.filter(({ outcome }) => outcome === kind),
+  })).filter(({ members }) => members.length > 0);
   const rows = groups
     .flatMap(({ words, members }) => members.slice(0, SHOWN).map(({ id, error }) => [id, words, errorText(error)]))
     .slice(0, SHOWN);
   if (rows.length === 0) return [];
-  const more = outcomes.length > SHOWN ? [`and ${number(outcomes.length - SHOWN)} more. --json names them all.`] : [];
+  const more = outcomes.length > SHOWN ? [`and ${figure(outcomes.length - SHOWN)} more. --json names them all.`] : [];
   return [
-    `${groups.map(({ words, members }) => `${number(members.length)} ${words}`).join('; ')}:`,
-    ...[...table([], rows), ...more].map((row) => `  ${row}`),
+    `${groups.map(({ words, members }) => `${figure(members.length)} ${words}`).join('; ')}:`,
+    ...[...table([], rows), ...more].flatMap(indented),
   ];
 }
 

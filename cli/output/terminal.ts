@@ -15,21 +15,21 @@ export const jsonOf = (value: unknown, indent?: number): string => safe(JSON.str
 // Everything that the command says goes through these, so no verb can forget to escape.
 
 export async function print(text: string): Promise<void> {
-  passingNote('');
+  showProgressLine('');
   if (!process.stdout.write(`${safe(text)}\n`)) await once(process.stdout, 'drain');
 }
 
 /** Writes to standard error, so that a pipe gets only the result. */
 export function note(text: string): void {
-  passingNote('');
+  showProgressLine('');
   process.stderr.write(`${safe(text)}\n`);
 }
 
-let isPassingNoteShown = false;
+let isProgressLineShown = false;
 
 /** Shows progress on a terminal, in one line that the next output replaces. */
-export function passingNote(text: string): void {
-  if (!process.stderr.isTTY || (text === '' && !isPassingNoteShown)) return;
+export function showProgressLine(text: string): void {
+  if (!process.stderr.isTTY || (text === '' && !isProgressLineShown)) return;
   process.stderr.write(`\r\u001b[K${line(text)}`);
-  isPassingNoteShown = text !== '';
+  isProgressLineShown = text !== '';
 }

@@ -12,10 +12,12 @@ import {
 import type { Exit } from '../exit.ts';
 import type { PaceOptions, SelectionOptions, WaitOptions } from '../grammar/options.ts';
 import { selectionOf } from '../input/selection.ts';
-import { counted, groupTable } from '../output/format.ts';
-import { answerWithReport, leftOutNote, showSearch, withProgress } from '../output/progress.ts';
-import { note, passingNote } from '../output/terminal.ts';
+import { showSearch, withProgress } from '../output/progress.ts';
+import { answerWithReport, leftOutNote } from '../output/report.ts';
+import { groupTable } from '../output/table.ts';
+import { note, showProgressLine } from '../output/terminal.ts';
 import type { Session } from '../session.ts';
+import { counted } from '../words.ts';
 
 type Options = SelectionOptions & PaceOptions & WaitOptions;
 type DiscardOptions = Options & { reason: string; erase?: boolean };
@@ -132,7 +134,7 @@ async function runBulkCommand(
 }
 
 async function waitFor(session: Session, operator: Operator, taken: readonly Seen[], { timeout }: WaitOptions) {
-  const onPending = (count: number) => passingNote(`Waiting for ${counted(count)}. Ctrl-C ends only the wait.`);
+  const onPending = (count: number) => showProgressLine(`Waiting for ${counted(count)}. Ctrl-C ends only the wait.`);
   return operator
     .follow(taken, { timeoutMs: timeout ?? 5 * MINUTE, onPending, signal: session.interruptible() })
     .catch((error: unknown) => {

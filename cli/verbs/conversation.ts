@@ -1,10 +1,11 @@
 import { type ConversationPageOptions, checkEnding, InvalidInputError } from '../../shared/operator/index.ts';
 import type { Exit } from '../exit.ts';
-import { ago, counted, errorText, facts, indented, table } from '../output/format.ts';
+import { ago, errorText, indented } from '../output/format.ts';
 import { answerWithResult } from '../output/result.ts';
+import { facts, morePages, table } from '../output/table.ts';
 import { jsonOf } from '../output/terminal.ts';
 import type { Session } from '../session.ts';
-import { morePages } from './list.ts';
+import { counted } from '../words.ts';
 
 export async function list(
   session: Session,
@@ -33,6 +34,7 @@ export async function list(
 const WAITS_FOR = {
   message: 'The rest wait for the first.',
   queue: 'They wait only for the queue, which is off.',
+  circuit: 'The first is paused for its circuit, and the rest wait for it.',
   player: 'The player is working through them.',
 };
 

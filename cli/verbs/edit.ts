@@ -74,7 +74,7 @@ function asBody(text: string, old: string, { force }: Options): string {
   const lines = old.includes('\r') ? text : text.replaceAll('\r\n', '\n');
   const body = old.endsWith('\n') ? lines : lines.replace(/\r?\n$/, '');
   if (!force && readableBody(old).kind === 'json' && readableBody(body).kind !== 'json') {
-    throw new InvalidInputError('The body was JSON, and the new one is not. Mend it, or add --force.');
+    throw new InvalidInputError('The body was JSON, and the new one is not. Fix it, or add --force.');
   }
   return body;
 }

@@ -2,10 +2,12 @@ import { type Operator, type PageOptions, UnknownMessageError } from '../../shar
 import type { Exit } from '../exit.ts';
 import type { FilterOptions } from '../grammar/options.ts';
 import { filterOf } from '../input/selection.ts';
-import { ago, counted, errorText, groupTable, table, timestamp } from '../output/format.ts';
+import { ago, errorText, timestamp } from '../output/format.ts';
 import { showSearch } from '../output/progress.ts';
+import { groupTable, morePages, table } from '../output/table.ts';
 import { line } from '../output/terminal.ts';
 import type { Session } from '../session.ts';
+import { counted } from '../words.ts';
 
 const NONE = 'No message matches.';
 
@@ -69,6 +71,3 @@ async function unlistedWithId(operator: Operator, search: string | undefined, li
     throw error;
   });
 }
-
-export const morePages = ({ cursor }: { cursor?: string | undefined }): string[] =>
-  cursor ? ['', `There are more. Add --cursor ${cursor}`] : [];

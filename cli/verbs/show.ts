@@ -1,9 +1,12 @@
 import { type Attribute, describeOneError, type Payload, type Reason } from '../../shared/operator/browser.ts';
 import { hexDump, type MessageDetail, type OnceStep, readableBody } from '../../shared/operator/index.ts';
 import type { Exit } from '../exit.ts';
-import { counted, describeEntry, facts, indented, table, timestamp } from '../output/format.ts';
+import { indented, timestamp } from '../output/format.ts';
+import { describeEntry } from '../output/history.ts';
+import { facts, table } from '../output/table.ts';
 import { line } from '../output/terminal.ts';
 import type { Session } from '../session.ts';
+import { counted } from '../words.ts';
 
 export async function show(session: Session, app: string, id: string): Promise<Exit> {
   const message = await session.operator(app).show(id);

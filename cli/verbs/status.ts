@@ -1,8 +1,10 @@
 import { type CircuitStatus, type Status, statusOfAll } from '../../shared/operator/index.ts';
 import type { Exit } from '../exit.ts';
-import { ago, duration, errorText, facts, number, table } from '../output/format.ts';
+import { ago, duration, errorText } from '../output/format.ts';
+import { facts, table } from '../output/table.ts';
 import { line } from '../output/terminal.ts';
 import type { Session } from '../session.ts';
+import { figure } from '../words.ts';
 
 export async function status(session: Session, app: string | undefined, { check }: { check?: boolean }): Promise<Exit> {
   // Reading every application's mappings within Lambda's quota is slow, so only a check waits for that.
@@ -35,9 +37,9 @@ function describe(status: Status): string[] {
       Queue: on ? 'on' : `OFF${changed ? `, by ${changed.by}, ${ago(changed.at)}. ${why}` : ''}`,
       Mappings: describeMappings(status),
       'Oldest wait': oldestWaitMs === undefined ? 'none' : duration(oldestWaitMs),
-      Dead: dead > 0 ? `${number(dead)}. See why: sqs-antidote list ${application} --group` : 'none',
-      Scheduled: status.scheduled > 0 ? `${status.moreScheduled ? 'over ' : ''}${number(status.scheduled)}` : undefined,
-      Conversations: fifo ? `${number(held)} held, with ${number(parked)} parked` : undefined,
+      Dead: dead > 0 ? `${figure(dead)}. See why: sqs-antidote list ${application} --group` : 'none',
+      Scheduled: status.scheduled > 0 ? `${status.moreScheduled ? 'over ' : ''}${figure(status.scheduled)}` : undefined,
+      Conversations: fifo ? `${figure(held)} held, with ${figure(parked)} parked` : undefined,
     }),
     ...status.circuits.flatMap((circuit) => ['', ...describeCircuit(circuit)]),
     ...warnings.map(({ message }) => line(`Warning: ${message}`)),
@@ -49,7 +51,7 @@ function describeCircuit({ name, state, paused, since, cause, lastProbe }: Circu
   return facts({
     Circuit: `${name} is ${cause ? `OPEN, by ${cause.by}` : state}${since === undefined ? '' : `, since ${ago(since)}`}`,
     Cause: cause && [cause.reason, errorText(cause.error)].filter(Boolean).join(' '),
-    Paused: number(paused),
+    Paused: figure(paused),
     'Last probe': cause && (probe ?? (cause.byHand ? 'none, as it was opened by hand' : 'none yet')),
   });
 }

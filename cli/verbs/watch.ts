@@ -1,6 +1,7 @@
 import type { Happening } from '../../shared/operator/index.ts';
 import type { Exit } from '../exit.ts';
-import { describeEntry, timestamp } from '../output/format.ts';
+import { timestamp } from '../output/format.ts';
+import { describeEntry } from '../output/history.ts';
 import { jsonOf, line, note, print } from '../output/terminal.ts';
 import type { Session } from '../session.ts';
 

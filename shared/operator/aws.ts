@@ -8,10 +8,11 @@ import { sqsQueueFacts } from '../aws/queue-facts.ts';
 import { mayWrite } from '../aws/write-probe.ts';
 import { InvalidInputError } from '../core/model/errors.ts';
 import { memoize } from '../engine/memoize.ts';
+import type { Operator } from './api.ts';
 import { type Explanation, explain } from './explain.ts';
-import { MappingStates } from './mapping-states.ts';
-import { type Operator, operatorOver } from './operator.ts';
-import type { Status, StatusOptions } from './status.ts';
+import { operatorOver } from './operator.ts';
+import { MappingStates } from './status/mapping-states.ts';
+import type { Status, StatusOptions } from './status/status.ts';
 
 export interface OperatorOptions extends AwsConfig {
   readonly application: string;

@@ -1,28 +1,11 @@
 import { reasonFor } from '../core/model/reason.ts';
+import { UnconfirmedError } from './errors.ts';
 
 /** An error in words that an operator can act on. */
 export interface Explanation {
   readonly code: 'invalid' | 'not-found' | 'refused' | 'credentials' | 'denied' | 'unreachable' | 'failed';
   /** Says what to do, with no stack trace. It may quote untrusted text, so escape it before showing it. */
   readonly message: string;
-}
-
-/** The write that stores a command has failed in a way that leaves open whether it went through. */
-export class UnconfirmedError extends Error {
-  override name = 'InfrastructureError';
-
-  constructor(cause: Error) {
-    super(cause.message, { cause });
-  }
-}
-
-/** The caller may run queries, but no command. */
-export class InspectOnlyError extends Error {
-  override name = 'InspectOnlyError';
-
-  constructor(application: string) {
-    super(`Your role may inspect ${application} but not change it: use a role that its grantOperate names.`);
-  }
 }
 
 const OWN_ERRORS: Readonly<Record<string, Explanation['code']>> = {
@@ -71,7 +54,7 @@ const AWS_ERRORS: readonly (readonly [RegExp, Explanation['code'], (said: string
     /AccessDenied|NotAuthorized|not authorized/,
     'denied',
     (said) =>
-      `AWS denied ${/perform:? ([\w-]+:\w+)/.exec(said)?.[1] ?? 'a call'}${/on resource:? "?(arn:[^\s"]+)/.exec(said)?.[1]?.replace(/^/, ' on ') ?? ''}: use a role that the application's grantOperate names, or add that permission to yours.`,
+      `AWS denied ${deniedCallIn(said)}: use a role that the application's grantOperate names, or add that permission to yours.`,
   ],
   [
     /ECONNREFUSED|ECONNRESET|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(HOST|NET)UNREACH|EADDRNOTAVAIL|TimeoutError|socket hang up/,
@@ -100,6 +83,12 @@ const AWS_ERRORS: readonly (readonly [RegExp, Explanation['code'], (said: string
     () => 'SQS has no such queue: check its name, the region and the account.',
   ],
 ];
+
+function deniedCallIn(said: string): string {
+  const [, action = 'a call'] = /perform:? ([\w-]+:\w+)/.exec(said) ?? [];
+  const [, resource] = /on resource:? "?(arn:[^\s"]+)/.exec(said) ?? [];
+  return resource ? `${action} on ${resource}` : action;
+}
 
 /** Says what any verb's error means, and what to do about it. */
 export function explain(error: unknown): Explanation {

@@ -1,17 +1,15 @@
 import { save } from '../core/model/decision.ts';
-import type { PlayerHealth, QueueSwitch } from '../core/model/items.ts';
-import { FRESH } from '../core/model/items.ts';
-import { SQS } from '../core/model/limits.ts';
+import { FRESH, type PlayerHealth, type QueueSwitch } from '../core/model/items.ts';
 import { headline } from '../core/model/reason.ts';
 import { keys } from '../core/table/keys.ts';
 import type { Engine } from '../engine/engine.ts';
 import { UnitOfWork } from '../engine/unit-of-work.ts';
 import type { Ports, ProbeResult } from '../ports.ts';
+import { continueStall, NO_STALL } from './stall.ts';
 
 /**
- * Finds out whether the player can start, since one that cannot has no way to say so, and for how long
- * nothing has been played. An idle application's player
- * is left alone, so that its start-up code does not keep a database awake.
+ * Records whether the player can start, since one that cannot has no way to say so, and since when nothing has been
+ * played. An idle application's player is not invoked, so that its start-up code does not keep a database awake.
  */
 export async function checkPlayer(
   engine: Engine,
@@ -36,9 +34,7 @@ export async function checkPlayer(
   const isUntouched = input.visible > 0 && input.inFlight === 0;
   const isStalled = !queueSwitch.on || result.status !== 'started' || (isUntouched && (await hasStoppedMapping(unit)));
   await unit.update(keys.player(), (last, { now }) => {
-    const offSince = queueSwitch.on ? undefined : queueSwitch.changed?.at;
-    const stalledSince = isStalled ? (last?.stalledSince ?? offSince ?? now) : undefined;
-    const rescuing = now - (stalledSince ?? now) >= (input.retentionMs ?? SQS.maxRetentionMs) / 2 || undefined;
+    const { stalledSince, rescuing } = isStalled ? continueStall(last, queueSwitch, input.retentionMs, now) : NO_STALL;
     const isSame =
       last?.startError?.message === startError?.message &&
       last?.stalledSince === stalledSince &&

@@ -13,7 +13,7 @@ const HIDE_MS = 2 * MINUTE;
 /** Takes the input queue's messages into the table, where they wait for as long as it takes. SQS would delete them. */
 export async function rescueInput(ports: Ports, stopAt: number, deadline: number): Promise<void> {
   const { queues, clock, monitor, settings } = ports;
-  // The player's reserve may be most of the supervisor's time, and no handler runs here.
+  // The player's `commitReserveMs` can be longer than the supervisor's whole run, and no handler runs here.
   const withoutHandlers = { ...ports, settings: { ...settings, commitReserveMs: (deadline - stopAt) / 2 } };
   let taken = 0;
 

@@ -1,4 +1,3 @@
-import type { Counts, QueueSwitch } from '../core/model/items.ts';
 import { SECOND } from '../core/model/settings.ts';
 import { allFinished } from '../engine/all-finished.ts';
 import { Engine } from '../engine/engine.ts';
@@ -6,6 +5,7 @@ import { oldestWaitingSince } from '../engine/status-index.ts';
 import { sweepDeadQueue } from '../engine/sweep.ts';
 import { readSwitch } from '../engine/switch.ts';
 import type { Ports } from '../ports.ts';
+import { reportGauges } from './gauges.ts';
 import { followSwitch } from './mappings.ts';
 import { finishOverdue } from './overdue.ts';
 import { resumePaused } from './paused.ts';
@@ -26,7 +26,7 @@ export async function supervise(ports: Ports, deadline: number): Promise<void> {
   const waitingSince = oldestWaitingSince(ports);
   const isRetrying = waitingSince.then((since) => since !== undefined);
 
-  async function keepMessagesMoving(): Promise<void> {
+  async function rescueOrResume(): Promise<void> {
     const health = await checkPlayer(engine, queueSwitch, isRetrying);
     if (health?.rescuing) await rescueInput(ports, stopAt, deadline);
     else if (queueSwitch.on && !health?.startError) await resumePaused(engine, queueSwitch, await counts);
@@ -37,19 +37,7 @@ export async function supervise(ports: Ports, deadline: number): Promise<void> {
     finishOverdue(engine, queueSwitch.on, stopAt).then((stuck) => ports.monitor.metrics({ StuckOutboxes: stuck })),
     sweepDeadQueue(engine, stopAt),
     trackShards(engine),
-    keepMessagesMoving(),
+    rescueOrResume(),
     Promise.all([counts, waitingSince]).then((readings) => reportGauges(ports, queueSwitch, ...readings)),
   ]);
-}
-
-function reportGauges(ports: Ports, queueSwitch: QueueSwitch, counts: Counts, since: number | undefined): void {
-  const open = queueSwitch.circuits?.filter((circuit) => circuit.open).length ?? 0;
-  ports.monitor.metrics({
-    DeadRecords: counts.dead,
-    HeldConversations: counts.held,
-    OldestWaitSeconds: since === undefined ? 0 : Math.round((ports.clock.now() - since) / SECOND),
-    QueueDisabled: queueSwitch.on ? 0 : 1,
-    // CloudWatch bills a metric only for the hours in which it is sent.
-    OpenCircuits: open || undefined,
-  });
 }

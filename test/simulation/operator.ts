@@ -1,10 +1,11 @@
 import { discardByCommand, editByCommand, move } from '../../shared/core/lifecycle/commands.ts';
 import { Engine } from '../../shared/engine/engine.ts';
-import { closeByCommand, openByCommand } from '../../shared/operator/circuits.ts';
-import { applyCommand } from '../../shared/operator/commands.ts';
-import { endByCommand, reopenByCommand } from '../../shared/operator/conversations.ts';
-import { showMessage } from '../../shared/operator/messages.ts';
-import { disableQueue, enableQueue } from '../../shared/operator/queue.ts';
+import { closeByCommand, openByCommand } from '../../shared/operator/circuits/commands.ts';
+import { applyCommand } from '../../shared/operator/commands/apply.ts';
+import { disableQueue, enableQueue } from '../../shared/operator/commands/queue.ts';
+import { endByCommand } from '../../shared/operator/conversations/end.ts';
+import { reopenByCommand } from '../../shared/operator/conversations/reopen.ts';
+import { showMessage } from '../../shared/operator/queries/show.ts';
 import { SimulatedProcess } from './process.ts';
 
 const by = 'operator';

@@ -1,5 +1,6 @@
+import type { Verb } from '../define-verb.ts';
 import type { Refusal } from '../guards.ts';
-import type { COMMANDS, QUERIES, Verb } from '../verbs.ts';
+import type { COMMANDS, QUERIES } from '../verbs.ts';
 import { token } from './token.ts';
 
 type Verbs = typeof QUERIES & typeof COMMANDS;

@@ -21,7 +21,7 @@ export function listenForKeys(): void {
       if (key !== 'Escape') return;
       target.blur();
     } else if (key === 'j' || key === 'k') {
-      step(target, key === 'j' ? 1 : -1);
+      focusRow(target, key === 'j' ? 1 : -1);
     } else if (!press(target, key)) {
       return;
     }
@@ -29,7 +29,7 @@ export function listenForKeys(): void {
   });
 }
 
-function step(from: Element, by: number): void {
+function focusRow(from: Element, by: number): void {
   const rows = [...document.querySelectorAll('[data-row]')];
   const index = rows.findIndex((row) => row.contains(from));
   rows[index < 0 ? 0 : index + by]?.querySelector('a')?.focus();

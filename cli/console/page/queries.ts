@@ -20,7 +20,7 @@ export interface Query<Value> {
   /** When that answer came. */
   readonly at: number;
   readonly error: ApiError | null;
-  /** The value may be out of date, so no verdict may rest on it. */
+  /** The value may be out of date, so the page must not say that all is well. */
   readonly stale: boolean;
   retry(): void;
 }
@@ -30,8 +30,8 @@ interface Timed<Value> {
   readonly tookMs: number;
 }
 
-/** These may read every failed message, which costs money. So one that took 3 s is not repeated for 30 s. */
-const RESTS: Partial<Record<QueryName, number>> = {
+/** These may read every failed message, which costs money. With a factor of 10, one that took 3 s waits 30 s. */
+const COST_FACTORS: Partial<Record<QueryName, number>> = {
   groups: 10,
   topCause: 10,
   list: 10,
@@ -62,8 +62,8 @@ export function useQuery<Name extends QueryName>(
 }
 
 function observe<Name extends QueryName>(name: Name, input: InputOf<Name>, every: Repeat) {
-  const rest = (ms: number) => (query: { state: { data?: Timed<unknown> } }) =>
-    Math.max(ms, (RESTS[name] ?? 0) * (query.state.data?.tookMs ?? 0));
+  const intervalOf = (ms: number) => (query: { state: { data?: Timed<unknown> } }) =>
+    Math.max(ms, (COST_FACTORS[name] ?? 0) * (query.state.data?.tookMs ?? 0));
   return new QueryObserver<Timed<ResultOf<Name>>, ApiError>(client, {
     queryKey: [name, input, every === 'once'],
     async queryFn({ signal }) {
@@ -76,7 +76,7 @@ function observe<Name extends QueryName>(name: Name, input: InputOf<Name>, every
       ? { staleTime: 'static', gcTime: 0 }
       : every === 'after-commands'
         ? { staleTime: Number.POSITIVE_INFINITY, gcTime: 0 }
-        : { staleTime: rest(0), refetchInterval: rest(every) }),
+        : { staleTime: intervalOf(0), refetchInterval: intervalOf(every) }),
   });
 }
 

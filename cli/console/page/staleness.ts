@@ -4,7 +4,7 @@ import { ApiError, type QueryName } from './api.ts';
 import { atom } from './atom.ts';
 
 /** With a query every 4 s, a hang shows within 9 s. */
-const PATIENCE_MS = 4500;
+const MAX_WAIT_MS = 4500;
 const CHECK_EVERY_MS = 500;
 
 /** These make a few calls at most. Any other may read every failed message, so a long wait says nothing. */
@@ -46,13 +46,13 @@ export function watchForStaleness(cache: QueryCache): void {
 
 function stalenessOf(cache: QueryCache): Staleness | undefined {
   const shown = cache.findAll({ type: 'active' }).filter(({ state }) => state.data !== undefined);
-  const overdue = [...waits].filter(({ since }) => performance.now() - since > PATIENCE_MS);
-  const troubles = shown.flatMap(({ queryKey: [name], state: { error, dataUpdatedAt: readAt } }) => {
-    const silence = overdue.some((wait) => wait.name === name) && (name === 'session' ? NO_CONSOLE : NO_AWS);
-    const cause = error instanceof ApiError ? error : silence;
+  const overdue = [...waits].filter(({ since }) => performance.now() - since > MAX_WAIT_MS);
+  const failures = shown.flatMap(({ queryKey: [name], state: { error, dataUpdatedAt: readAt } }) => {
+    const noAnswer = overdue.some((wait) => wait.name === name) && (name === 'session' ? NO_CONSOLE : NO_AWS);
+    const cause = error instanceof ApiError ? error : noAnswer;
     return cause ? [{ error: cause, general: GENERAL.includes(cause.code), readAt }] : [];
   });
-  // A console that hangs makes AWS look silent too, so the most general cause is the one to name.
-  const mostGeneral = GENERAL.flatMap((code) => troubles.filter(({ error }) => error.code === code));
-  return mostGeneral[0] ?? troubles[0];
+  // A console that hangs also looks as if AWS did not answer, so the most general cause is the one to name.
+  const mostGeneral = GENERAL.flatMap((code) => failures.filter(({ error }) => error.code === code));
+  return mostGeneral[0] ?? failures[0];
 }

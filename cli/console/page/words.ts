@@ -1,6 +1,7 @@
 import prettyMs from 'pretty-ms';
 import type { DeathKind } from '../../../shared/operator/browser.ts';
 import type { ListedStatus } from '../../../shared/operator/index.ts';
+import { counted } from '../../words.ts';
 
 export const STATUSES = {
   dead: 'Dead',
@@ -31,10 +32,6 @@ export const KINDS = {
 } as const satisfies Record<DeathKind, { name: string; meaning: string }>;
 
 export const keysOf = <Key extends string>(record: Record<Key, unknown>) => Object.keys(record) as Key[];
-
-export const figure = (count: number): string => count.toLocaleString('en');
-
-export const counted = (count: number, noun: string): string => `${figure(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 export const leftOutNote = (count: number): string =>
   `Left out: ${counted(count, 'message')} of kind “${KINDS['id-conflict'].name}” or “${KINDS['out-of-order'].name}”, which may repeat a commit. Check them, then select them or filter by their kind.`;

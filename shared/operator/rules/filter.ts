@@ -72,9 +72,14 @@ export const rangeOf = ({ sentAfter, sentBefore }: MessageFilter) => ({
 });
 
 /** The queue that a message is on. A paused, parked or finished one is on none. */
-export function queueOf({ status, rung }: MessageSummary): RungOrDead | undefined {
+function queueOf({ status, rung }: MessageSummary): RungOrDead | undefined {
   if (status === 'dead') return 'dead';
   return status === 'waiting' ? rung : undefined;
+}
+
+export function queueNameOf(application: string, message: MessageSummary): string | undefined {
+  const queue = queueOf(message);
+  return queue === undefined ? undefined : queueName(application, queue);
 }
 
 /** Checks the conditions on a summary, except the status, which was already chosen when the index was read. */

@@ -1,6 +1,8 @@
 import { isEnded } from '../../core/conversation/backlog.ts';
 import { admit } from '../../core/lifecycle/admission.ts';
 import type { Arrival } from '../../core/message/arrival.ts';
+import type { Payload } from '../../core/message/message.ts';
+import { headerOf } from '../../core/message/wire.ts';
 import type { RecordChange, RuleContext } from '../../core/model/decision.ts';
 import { OrderRefusedError } from '../../core/model/errors.ts';
 import type { ConversationItem } from '../../core/model/items.ts';
@@ -16,9 +18,18 @@ export function importDead(
   if (arrival.content.type === 'ticket' || arrival.content.type === 'pointer') {
     throw new OrderRefusedError(`It is only a ${arrival.content.type} that names a record, and has no body to import.`);
   }
+  refuseIfDeadCopy(arrival.payload);
   refuseIfEnded(conversation, context);
   const error = { name: 'Imported', message: `It was in ${source}, which does not record why.` };
   return die(admitFromElsewhere(arrival, conversation, context), 'imported', { error }, context);
+}
+
+/** Only its record has what a message from an application's dead queue needs to be played safely. */
+export function refuseIfDeadCopy(payload: Payload): void {
+  if (headerOf(payload).copyOf === undefined) return;
+  throw new OrderRefusedError(
+    "It is a copy from another application's dead queue. It lacks its conversation and its tx.once steps, which would run again. Export it from that application, and send the file.",
+  );
 }
 
 export function refuseIfEnded(conversation: ConversationItem | undefined, { now }: RuleContext): void {

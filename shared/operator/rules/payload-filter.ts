@@ -58,13 +58,14 @@ function hasText(body: string, wanted: string): boolean {
   return false;
 }
 
-/** The steps of `calls[0].args`. */
+/** The number of keys in `calls[0].args`. */
 const ARGS_DEPTH = 3;
 
 function hasValue(payload: Payload, { path, value }: Condition): boolean {
   if (!parseFields(payload.body)) return false;
   const hasCalls = contentOf(payload).type === 'calls';
   for (const span of spansOf(payload.body)) {
+    // No path has more keys than characters, so a deeply nested value is passed over without joining its keys.
     if (span.path.length > path.length + ARGS_DEPTH || scalarOf(span) !== value) continue;
     if (span.path.join('.') === path) return true;
     if (hasCalls && span.path[2] === 'args' && span.path.slice(ARGS_DEPTH).join('.') === path) return true;

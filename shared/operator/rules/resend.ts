@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { defaultFingerprintOf } from '../../core/message/arrival.ts';
 import {
   type AttributeValues,
@@ -136,3 +137,7 @@ export function idIsTaken({ status, type }: MessageItem, what: 'body' | 'convers
   const advice = canEdit ? 'Edit that one, or give this one a new id.' : 'To play this one too, give it a new id.';
   return new OrderRefusedError(`Its id belongs to a ${status} message ${differs}. ${advice}`);
 }
+
+/** Compares them as JSON, so that a field which is undefined equals one that is missing. */
+export const isSamePayload = (a: Payload, b: Payload): boolean =>
+  isDeepStrictEqual(JSON.parse(JSON.stringify(a)), JSON.parse(JSON.stringify(b)));

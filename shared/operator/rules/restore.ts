@@ -12,7 +12,7 @@ import type { Draft } from './resend.ts';
 /** Whether an exported message has something that no SQS message can carry, and so goes straight into the table. */
 export const needsRecord = ({ steps = [], dueAt }: Draft): boolean => steps.length > 0 || dueAt !== undefined;
 
-/** Stores an exported message with its steps, to play in its turn or at its time. */
+/** Stores an exported message with its steps, to play in its conversation's order or when it is due. */
 export function restore(
   arrival: Arrival,
   { steps, dueAt }: Draft,

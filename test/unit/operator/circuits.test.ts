@@ -1,7 +1,7 @@
 import { defineComponent, recorder } from 'sqs-antidote';
 import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, test, vi } from 'vitest';
-import { ifAllowed } from '../../../cli/session.ts';
+import { ifAllowed } from '../../../cli/run.ts';
 import { close } from '../../../cli/verbs/circuit.ts';
 import { status } from '../../../cli/verbs/status.ts';
 import { mayWrite } from '../../../shared/aws/write-probe.ts';

@@ -6,6 +6,8 @@ import { operatorOver } from '../../../shared/operator/operator.ts';
 import { causeOf, normalised } from '../../../shared/operator/rules/cause.ts';
 import { failing, idsWritten, MINUTE, ONE_ATTEMPT, put } from '../support.ts';
 
+import { driven } from './support.ts';
+
 const range = (count) => Array.from({ length: count }, (_, index) => index);
 const idsOf = (count) => range(count).map((index) => `m${String(index).padStart(4, '0')}`);
 
@@ -31,15 +33,6 @@ async function all(iterable) {
   const items = [];
   for await (const item of iterable) items.push(item);
   return items;
-}
-
-/** Runs the virtual clock until the work is done. */
-async function driven(app, work) {
-  let done = false;
-  const result = work.finally(() => (done = true));
-  result.catch(() => {});
-  while (!done) await app.ports.clock.step();
-  return result;
 }
 
 describe('queries', () => {

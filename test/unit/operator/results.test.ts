@@ -1,3 +1,4 @@
+import { RetryAfterError } from 'sqs-antidote';
 import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { discard, replay } from '../../../cli/verbs/commands.ts';
@@ -5,8 +6,8 @@ import { show } from '../../../cli/verbs/conversation.ts';
 import { mappingStateOnce } from '../../../shared/aws/mappings.ts';
 import { sqsQueues } from '../../../shared/aws/queues.ts';
 import { explain } from '../../../shared/operator/index.ts';
-import { MappingStates } from '../../../shared/operator/mapping-states.ts';
 import { operatorOver } from '../../../shared/operator/operator.ts';
+import { MappingStates } from '../../../shared/operator/status/mapping-states.ts';
 import { failure, stubAws } from '../../support/stub-aws.ts';
 import { idsWritten, MINUTE, put } from '../support.ts';
 import { driven, givenBy, terminalOf, withDead } from './support.ts';
@@ -48,6 +49,98 @@ describe('replay --wait', () => {
       { outcome: 'retrying' },
       { outcome: 'held' },
     ]);
+  });
+});
+
+describe('a message behind one that', () => {
+  test('was moved, and has not failed since, is still to be played', async () => {
+    const app = await withDead({ a: 'a', b: 'b' }, { fifo: true, retry: { queues: [0], inputAttempts: 1 } });
+    const { taken } = await app.operator.move({ ids: ['a', 'b'] }, { to: 0 });
+    expect(await app.operator.outcomes(taken)).toMatchObject([{ outcome: 'pending' }, { outcome: 'pending' }]);
+  });
+
+  test('is paused waits for the circuit', async () => {
+    const app = await withDead({ a: 'a', b: 'b' }, { fifo: true });
+    await app.operator.command({ verb: 'openCircuit', name: 'onMessage' });
+    const { taken } = await app.operator.replay({ ids: ['a', 'b'] });
+    await app.advance(1000);
+    expect(await app.operator.outcomes(taken)).toMatchObject([{ outcome: 'paused' }, { outcome: 'paused' }]);
+    expect(await app.operator.showConversation('c')).toMatchObject({ waitsFor: 'circuit' });
+  });
+
+  test('has asked to wait is held by that message', async () => {
+    const app = await withDead({ a: 'a', b: 'b' }, { fifo: true });
+    app.handler.fails = () => new RetryAfterError('Slow down.', { retryAfter: 600, countsAsAttempt: false });
+    await app.operator.replay('a');
+    await app.advance(1000);
+    expect(await app.operator.showConversation('c')).toMatchObject({ waitsFor: 'message' });
+  });
+});
+
+describe('a command that is cut short says what it did:', () => {
+  test('Ctrl-C while its only message is being stored', async () => {
+    const app = await withDead({ a: 'a' });
+    const controller = new AbortController();
+    const commit = app.ports.store.commit.bind(app.ports.store);
+    vi.spyOn(app.ports.store, 'commit').mockImplementation((...args) => {
+      controller.abort();
+      return commit(...args);
+    });
+    expect(await app.operator.replay('a', { signal: controller.signal })).toMatchObject({ done: 1 });
+  });
+
+  test('Ctrl-C before that', async () => {
+    const app = await withDead({ a: 'a' });
+    expect(await app.operator.replay('a', { signal: AbortSignal.abort() })).toMatchObject({
+      done: 0,
+      stopped: 'aborted',
+    });
+    expect(await app.operator.show('a')).toMatchObject({ status: 'dead' });
+  });
+
+  test('a fault in reading the next messages', async () => {
+    async function failingReplay(_, { onProgress }) {
+      onProgress({ done: 40, skipped: 0, failed: 0 });
+      throw new Error('The index cannot be read');
+    }
+    const stderr = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+    onTestFinished(() => stderr.mockRestore());
+    const session = { ...terminalOf({ operator: { replay: failingReplay } }), wantsPreview: false };
+    await expect(replay(session, 'App', [], { all: true })).rejects.toThrow('cannot be read');
+    expect(stderr).toHaveBeenCalledWith('The command had already taken effect for 40 messages.\n');
+  });
+});
+
+describe('ending a conversation that never pauses', () => {
+  /** Each of the first `races` writes of the command comes just after the player has committed one more message. */
+  async function endAfterLosing(races) {
+    const app = await withDead({}, { fifo: true });
+    app.handler.fails = () => undefined;
+    const playOne = () => app.send('x', { conversation: 'c' }).then(() => app.advance(10));
+    await playOne();
+    let lost = 0;
+    const real = app.ports.store;
+    const store = {
+      get: (...args) => real.get(...args),
+      async commit(...args) {
+        if (lost++ < races) await playOne();
+        return real.commit(...args);
+      },
+    };
+    const clock = { now: () => app.ports.clock.now(), after: (_, call) => void setImmediate(call) };
+    const operator = operatorOver(async () => ({ ...app.ports, store, clock }), 'test');
+    return operator.command({ verb: 'endConversation', handle: 'c' });
+  }
+
+  test('keeps trying until there is a gap', async () => {
+    expect(await endAfterLosing(30)).toMatchObject({ result: 'done' });
+  });
+
+  test('says that it was not done, and what works, if there is none', async () => {
+    expect(await endAfterLosing(Infinity)).toMatchObject({
+      result: 'not-done',
+      message: expect.stringContaining('Turn the queue off'),
+    });
   });
 });
 

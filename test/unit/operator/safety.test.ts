@@ -4,7 +4,8 @@ import { testApplication } from 'sqs-antidote/testing';
 import { describe, expect, test, vi } from 'vitest';
 import { discard, replay } from '../../../cli/verbs/commands.ts';
 import { end } from '../../../cli/verbs/conversation.ts';
-import { importQueue, send } from '../../../cli/verbs/transfer.ts';
+import { importQueue } from '../../../cli/verbs/import.ts';
+import { send } from '../../../cli/verbs/send.ts';
 import { sqsQueues } from '../../../shared/aws/queues.ts';
 import { digestOf } from '../../../shared/core/message/message.ts';
 import { Engine } from '../../../shared/engine/engine.ts';
@@ -13,7 +14,7 @@ import { operatorOver } from '../../../shared/operator/operator.ts';
 import { stubAws } from '../../support/stub-aws.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { idsWritten, MINUTE, ONE_ATTEMPT, put } from '../support.ts';
-import { driven } from './support.ts';
+import { driven, exported, terminalOf } from './support.ts';
 
 /** Each of `ids` has been sent, and has failed or is parked. A body commits if it starts with "good", or after `mend`. */
 async function incident(ids, options = {}) {
@@ -36,29 +37,6 @@ const SLOW = { retry: { queues: [0], inputAttempts: 1, attemptsPerQueue: 3 } };
 const annDiscards = (app, id) =>
   driven(app, operatorOver(async () => app.ports, 'ann').discard(id, { reason: 'refunded by hand' }));
 const BY_ANN = 'ann discarded it ("refunded by hand")';
-
-/** A terminal at which `meanwhile` happens while the question is open. */
-function terminal(app, meanwhile = async () => {}) {
-  const said = [];
-  return {
-    text: () => said.join('\n'),
-    wantsPreview: true,
-    operator: () => app.operator,
-    interruptible: () => new AbortController().signal,
-    answer: async (_, lines) => said.push(...lines()),
-    async confirm(lines) {
-      said.push(...lines);
-      await meanwhile();
-      return true;
-    },
-  };
-}
-
-async function exported(app, selection) {
-  const messages = [];
-  for await (const message of app.operator.export(selection)) messages.push(message);
-  return messages;
-}
 
 async function rewrite(app, id, fields) {
   const view = new UnitOfWork(new Engine(app.ports));
@@ -131,7 +109,7 @@ describe('send', () => {
     await source.settle();
     const path = join(temporaryFolder(), 'messages');
     writeFileSync(path, JSON.stringify((await exported(source, 'a'))[0]));
-    expect(await send(terminal(target), 'App', path, {})).toBe('ok');
+    expect(await send(terminalOf(target), 'App', path, {})).toBe('ok');
     await target.settle();
     expect(Object.keys((await target.operator.show('a')).attributes)).toEqual(expect.arrayContaining(names));
   });
@@ -162,10 +140,32 @@ describe('import', () => {
     expect(await app.operator.import({ fromQueue })).toMatchObject({ done: 5, left: 0 });
   });
 
+  describe("a copy from another application's dead queue, which has no steps,", () => {
+    async function withCopy() {
+      const [copy] = (await incident(['paid'])).deadQueue;
+      return { ...(await withOldQueue(0)), payload: { body: copy.body, attributes: copy.attributes } };
+    }
+    const refusal = { done: 0, problems: [{ code: 'refused', message: expect.stringContaining('Export it') }] };
+
+    test('stays in the source', async () => {
+      const { app, source, fromQueue, payload } = await withCopy();
+      await app.ports.queues.send(source, [{ payload }]);
+      expect(await app.operator.import({ fromQueue })).toMatchObject({ ...refusal, left: 1 });
+      expect(await app.operator.status()).toMatchObject({ dead: 0 });
+    });
+
+    test('is sent from a file of received messages only as a new message', async () => {
+      const { app, payload } = await withCopy();
+      const drafts = [{ ...payload, received: { messageId: 'from-sqs' } }];
+      expect(await app.operator.send(drafts)).toMatchObject(refusal);
+      expect(await app.operator.send(drafts, { newIds: true })).toMatchObject({ sent: 1 });
+    });
+  });
+
   test('fails, and says how many are left, when somebody else is hiding some', async () => {
     const { app, source, fromQueue } = await withOldQueue(12);
     await driven(app, app.ports.queues.receive(source, 60 * MINUTE));
-    const session = terminal(app);
+    const session = terminalOf(app);
     expect(await importQueue(session, 'App', { fromQueue })).toBe('failed');
     expect(session.text()).toMatch(/Imported 2 messages.*still has about 10 messages/);
   });
@@ -178,7 +178,7 @@ describe('a command applies only to what its caller saw', () => {
     ['erase of ids', (session) => discard(session, 'App', ['a', 'b'], { reason: 'x', erase: true })],
   ])('%s skips what was discarded during the question', async (_, verb) => {
     const app = await incident(['a', 'b']);
-    const session = terminal(app, () => annDiscards(app, 'a'));
+    const session = terminalOf(app, () => annDiscards(app, 'a'));
     expect(await verb(session)).toBe('refused');
     expect(session.text()).toContain(BY_ANN);
     expect(await app.operator.show('a')).toMatchObject({ status: 'discarded', body: 'a' });
@@ -215,13 +215,13 @@ describe('a command applies only to what its caller saw', () => {
     const app = await incident(['a', 'b'], { fifo: true });
     await expect(
       end(
-        terminal(app, () => annDiscards(app, 'a')),
+        terminalOf(app, () => annDiscards(app, 'a')),
         'App',
         'c',
         {},
       ),
     ).rejects.toThrow('Since you saw');
-    expect(await end(terminal(app), 'App', 'c', {})).toBe('ok');
+    expect(await end(terminalOf(app), 'App', 'c', {})).toBe('ok');
   });
 
   test('a queue that has been turned off again stays off', async () => {
@@ -264,9 +264,10 @@ test.each(['id-conflict', 'out-of-order'])('a bulk replay takes the kind %s only
   expect(await app.operator.move(selection, { to: 'input', dryRun: true })).toMatchObject({ done: 1, leftOut: 2 });
   expect(await app.operator.discard({ all: true }, { reason: 'x', dryRun: true })).toMatchObject({ done: 3 });
 
-  const session = terminal(app);
+  const session = terminalOf(app);
   await replay(session, 'App', [], { all: true });
-  expect(session.text()).toMatch(/replay 1 message .*Left out 2 messages.*Replayed 1 message.*Left out 2/s);
+  expect(session.questions()).toMatch(/replay 1 message .*Left out 2 messages/s);
+  expect(session.text()).toMatch(/Replayed 1 message.*Left out 2/s);
   expect(await app.operator.replay({ ids: ['a'] })).toMatchObject({ done: 1 });
   expect(await app.operator.replay({ filter: { kind } })).toMatchObject({ done: 1, leftOut: 0 });
 });

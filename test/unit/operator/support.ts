@@ -30,15 +30,26 @@ export async function driven(app, work) {
 
 export const givenBy = (name, app, act) => driven(app, act(operatorOver(async () => app.ports, name)));
 
-/** A session at which every question is answered with yes. */
-export function terminalOf(app) {
-  const said = [];
+/** A session at which every question is answered with yes. `meanwhile` happens while a question is open. */
+export function terminalOf(app, meanwhile = async () => {}) {
+  const [said, asked] = [[], []];
   return {
     text: () => said.join('\n'),
+    questions: () => asked.join('\n'),
     wantsPreview: true,
     operator: () => app.operator,
     interruptible: () => new AbortController().signal,
     answer: async (_, lines) => said.push(...lines()),
-    confirm: async () => true,
+    async confirm(lines) {
+      asked.push(...lines);
+      await meanwhile();
+      return true;
+    },
   };
+}
+
+export async function exported(app, selection) {
+  const messages = [];
+  for await (const message of app.operator.export(selection)) messages.push(message);
+  return messages;
 }

@@ -6,19 +6,13 @@ import { describe, expect, test } from 'vitest';
 import { replay } from '../../../cli/verbs/commands.ts';
 import { edit } from '../../../cli/verbs/edit.ts';
 import { list } from '../../../cli/verbs/list.ts';
+import { send } from '../../../cli/verbs/send.ts';
 import { show } from '../../../cli/verbs/show.ts';
 import { status } from '../../../cli/verbs/status.ts';
-import { send } from '../../../cli/verbs/transfer.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
-import { terminalOf } from './support.ts';
+import { exported, terminalOf } from './support.ts';
 
 const HOUR = 3_600_000;
-
-async function exported(app, selection) {
-  const messages = [];
-  for await (const message of app.operator.export(selection)) messages.push(message);
-  return messages;
-}
 
 async function sendFile(app, messages, options = {}) {
   const path = join(temporaryFolder(), 'export.jsonl');

@@ -6,18 +6,11 @@ import { operatorOver } from '../../../shared/operator/operator.ts';
 import { supervise } from '../../../shared/supervisor/supervisor.ts';
 import { settingsFor } from '../../../shared/testing/settings.ts';
 import { put, record } from '../../contract/fixtures.ts';
+import { driven } from '../operator/support.ts';
 import { failing, MINUTE, ONE_ATTEMPT } from '../support.ts';
 
-async function driven({ clock }, work) {
-  let done = false;
-  const result = work.finally(() => (done = true));
-  result.catch(() => {});
-  while (!done) await clock.step();
-  return result;
-}
-
-const round = (ports) => driven(ports, supervise(ports, ports.clock.now() + MINUTE));
-const ask = (ports, verb) => driven(ports, operatorOver(async () => ports, 'test')[verb]());
+const round = (ports) => driven({ ports }, supervise(ports, ports.clock.now() + MINUTE));
+const ask = (ports, verb) => driven({ ports }, operatorOver(async () => ports, 'test')[verb]());
 
 describe('after a deploy has lowered indexShards', () => {
   const IDS = Array.from({ length: 40 }, (_, index) => `m${index}`);

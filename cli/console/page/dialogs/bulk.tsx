@@ -1,13 +1,14 @@
 import { useState } from 'preact/hooks';
 import type { Preview, Selection } from '../../../../shared/operator/index.ts';
+import { counted, figure } from '../../../words.ts';
 import type { InputOf } from '../api.ts';
+import { Notice, type Parent, Pattern } from '../parts/basics.tsx';
 import { ReadingBodies } from '../parts/search.tsx';
-import { Notice, type Parent, Pattern } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { sendCommand, useQuery, useStatus } from '../queries.ts';
 import { readsBodies } from '../route.ts';
-import { counted, duration, figure, leftOutNote } from '../words.ts';
-import { type Answers, Dialog, Field, Tick } from './dialog.tsx';
+import { duration, leftOutNote } from '../words.ts';
+import { type Answers, Checkbox, Dialog, Field } from './dialog.tsx';
 
 interface Target {
   application: string;
@@ -24,7 +25,7 @@ export function ReplayDialog(target: Target) {
     <BulkDialog
       {...target}
       verb={target.scheduled ? 'Send' : 'Replay'}
-      give={(bulk, answers) => sendCommand('replay', { ...bulk, to: to(answers) })}
+      send={(bulk, answers) => sendCommand('replay', { ...bulk, to: to(answers) })}
     >
       <Field label="Start on" hint="The next attempt is now, and the rest of the ladder follows.">
         <select name="to">
@@ -44,25 +45,25 @@ export function DiscardDialog(target: Target) {
     <BulkDialog
       {...target}
       verb="Discard"
-      give={(bulk, answers) => sendCommand('discard', { ...bulk, reason: answers('reason') ?? '', erase })}
+      send={(bulk, answers) => sendCommand('discard', { ...bulk, reason: answers('reason') ?? '', erase })}
     >
       <Field label="Reason" hint="Kept in the history. A discarded message can be replayed for the retention period.">
         <input name="reason" required pattern=".*\S.*" maxLength={1000} autocomplete="off" />
       </Field>
-      <Tick ticked={erase} onTick={setErase}>
+      <Checkbox checked={erase} onCheck={setErase}>
         Also erase the body, the steps and the errors. This cannot be undone.
-      </Tick>
+      </Checkbox>
     </BulkDialog>
   );
 }
 
 interface Props extends Target, Parent {
   verb: 'Replay' | 'Send' | 'Discard';
-  give(bulk: Omit<InputOf<'replay'>, 'to'>, answers: Answers): Promise<unknown>;
+  send(bulk: Omit<InputOf<'replay'>, 'to'>, answers: Answers): Promise<unknown>;
 }
 
 /** The command uses the preview's selection, so it takes nothing that has changed since it was shown. */
-function BulkDialog({ application, selection, onCommandSent, verb, give, children }: Props) {
+function BulkDialog({ application, selection, onCommandSent, verb, send, children }: Props) {
   const query = useQuery('preview', { application, selection, toReplay: verb !== 'Discard' }, 'once');
   const [limit, setLimit] = useState<number>();
   const [rate, setRate] = useState<number>();
@@ -73,7 +74,7 @@ function BulkDialog({ application, selection, onCommandSent, verb, give, childre
 
   async function confirm(answers: Answers) {
     if (!query.value) return undefined;
-    await give({ application, selection: query.value.selection, total, limit, rate }, answers);
+    await send({ application, selection: query.value.selection, total, limit, rate }, answers);
     onCommandSent?.();
     return undefined;
   }
@@ -93,7 +94,7 @@ function BulkDialog({ application, selection, onCommandSent, verb, give, childre
           {(preview) => <Causes preview={preview} />}
         </Loaded>
       </div>
-      {query.value && <PassedOver preview={query.value} />}
+      {query.value && <Skipped preview={query.value} />}
       {children}
       {found > 1 && (
         <div class="pair">
@@ -123,7 +124,7 @@ const Amount = ({ onAmount, ...input }: { placeholder: string; step: string; onA
 
 const CAUSES_SHOWN = 4;
 
-const PassedOver = ({ preview: { changed, leftOut } }: { preview: Preview }) => (
+const Skipped = ({ preview: { changed, leftOut } }: { preview: Preview }) => (
   <>
     {changed.slice(0, CAUSES_SHOWN).map(({ id, message }) => (
       <Notice key={id} tone="warn">

@@ -1,6 +1,6 @@
 import type { CircuitStatus } from '../../../../shared/operator/index.ts';
+import { counted } from '../../../words.ts';
 import { sendCommand } from '../queries.ts';
-import { counted } from '../words.ts';
 import { Dialog, Field } from './dialog.tsx';
 
 const Reason = () => (

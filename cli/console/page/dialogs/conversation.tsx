@@ -1,11 +1,11 @@
 import { useState } from 'preact/hooks';
 import { LIMITS } from '../../../../shared/operator/browser.ts';
 import type { ConversationDetail } from '../../../../shared/operator/index.ts';
+import { counted } from '../../../words.ts';
 import { call } from '../api.ts';
-import { Ago, Notice } from '../parts/small.tsx';
+import { Ago, Notice } from '../parts/basics.tsx';
 import { sendCommand, useQuery } from '../queries.ts';
-import { counted } from '../words.ts';
-import { type Answers, Dialog, Field, Tick } from './dialog.tsx';
+import { type Answers, Checkbox, Dialog, Field } from './dialog.tsx';
 
 interface Props {
   application: string;
@@ -92,9 +92,9 @@ export function ReopenDialog({ application, conversation: { handle, revision, en
     >
       <p>The handle can be used again, with no state. Discarded messages stay discarded until they are replayed.</p>
       {peer !== undefined && (
-        <Tick ticked={both} onTick={setBoth}>
+        <Checkbox checked={both} onCheck={setBoth}>
           Also reopen its other side, in {peer}
-        </Tick>
+        </Checkbox>
       )}
       {!both && (
         <Notice tone="warn">Until it is reopened there too, {peer} discards whatever this side sends it.</Notice>

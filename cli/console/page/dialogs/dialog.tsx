@@ -1,9 +1,9 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { atom } from '../atom.ts';
+import { Button, Notice, type Parent } from '../parts/basics.tsx';
+import { StaleNotice } from '../parts/errors.tsx';
 import { announce, type Result, ResultNotice, resultOfError } from '../parts/results.tsx';
-import { Button, Notice, type Parent } from '../parts/small.tsx';
-import { StaleNotice } from '../parts/trouble.tsx';
 import { useStaleness } from '../staleness.ts';
 
 // The open dialog is not a child of a list, because a row may vanish while its dialog is open.
@@ -124,9 +124,13 @@ export const Field = ({ label, hint, children }: Parent & { label: string; hint?
   </label>
 );
 
-export const Tick = ({ ticked, onTick, children }: Parent & { ticked: boolean; onTick(ticked: boolean): void }) => (
+export const Checkbox = ({
+  checked,
+  onCheck,
+  children,
+}: Parent & { checked: boolean; onCheck(checked: boolean): void }) => (
   <label class="tick">
-    <input type="checkbox" checked={ticked} onChange={(event) => onTick(event.currentTarget.checked)} />
+    <input type="checkbox" checked={checked} onChange={(event) => onCheck(event.currentTarget.checked)} />
     <span>{children}</span>
   </label>
 );

@@ -1,12 +1,12 @@
 import { useState } from 'preact/hooks';
 import { isBase64, whyNotBase64 } from '../../base64.ts';
+import { Button, Notice } from '../parts/basics.tsx';
 import { Diff } from '../parts/diff.tsx';
 import { attributesAsText, type Shown } from '../parts/payload.tsx';
-import { Button, Notice } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { sendCommand, useMayCommand, useQuery } from '../queries.ts';
 import { stored } from '../stored.ts';
-import { Dialog, Field, openDialog, Tick } from './dialog.tsx';
+import { Checkbox, Dialog, Field, openDialog } from './dialog.tsx';
 
 interface Target {
   application: string;
@@ -69,7 +69,7 @@ function EditForm({ application, message }: { application: string; message: Show
   const [forget, setForget] = useState<string[]>([]);
   const changed = { body: body !== before.body, attributes: attributes !== before.attributes };
   const dirty = changed.body || changed.attributes;
-  const mistake = parses(attributes) ? whyNotBase64(JSON.parse(attributes)) : 'The attributes are not JSON';
+  const problem = parses(attributes) ? whyNotBase64(JSON.parse(attributes)) : 'The attributes are not JSON';
 
   function type(field: 'body' | 'attributes', text: string) {
     const next = { revision, ...draft, [field]: text === before[field] ? undefined : text };
@@ -110,7 +110,7 @@ function EditForm({ application, message }: { application: string; message: Show
       wide
       title={`Edit ${id}`}
       confirm={replay ? 'Save and replay' : 'Save'}
-      disabled={(!dirty && forget.length === 0) || mistake !== undefined}
+      disabled={(!dirty && forget.length === 0) || problem !== undefined}
       exits={dirty ? exits : undefined}
       onConfirm={save}
     >
@@ -139,7 +139,7 @@ function EditForm({ application, message }: { application: string; message: Show
           <Diff before={before.attributes} after={attributes} />
         </section>
       </div>
-      {mistake && <Notice tone="bad">{mistake}.</Notice>}
+      {problem && <Notice tone="bad">{problem}.</Notice>}
       {isJson && !parses(body) && <Notice tone="warn">The body was JSON, and no longer is.</Notice>}
       {readable?.kind === 'binary' && isBase64(before.body) && !isBase64(body) && (
         <Notice tone="warn">The body was base64, and no longer is.</Notice>
@@ -150,18 +150,18 @@ function EditForm({ application, message }: { application: string; message: Show
       {message.steps?.map(
         ({ name, done }) =>
           done && (
-            <Tick
+            <Checkbox
               key={name}
-              ticked={forget.includes(name)}
-              onTick={(on) => setForget(on ? [...forget, name] : forget.filter((one) => one !== name))}
+              checked={forget.includes(name)}
+              onCheck={(on) => setForget(on ? [...forget, name] : forget.filter((one) => one !== name))}
             >
               Forget the step <b>{name}</b>, so that it runs again. Otherwise its result is kept.
-            </Tick>
+            </Checkbox>
           ),
       )}
-      <Tick ticked={replay} onTick={setReplay}>
+      <Checkbox checked={replay} onCheck={setReplay}>
         Replay it after saving. The original is kept either way.
-      </Tick>
+      </Checkbox>
     </Dialog>
   );
 }

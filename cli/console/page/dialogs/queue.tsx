@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import type { Status } from '../../../../shared/operator/index.ts';
 import { call } from '../api.ts';
-import { Ago, Notice } from '../parts/small.tsx';
+import { Ago, Notice } from '../parts/basics.tsx';
 import { sendCommand, useStatus } from '../queries.ts';
 import { Dialog, Field } from './dialog.tsx';
 

@@ -1,11 +1,11 @@
 import { describeError, PLAIN_CIRCUIT } from '../../../../shared/operator/browser.ts';
 import type { CircuitStatus } from '../../../../shared/operator/index.ts';
+import { counted } from '../../../words.ts';
 import { CloseCircuitDialog, OpenCircuitDialog } from '../dialogs/circuit.tsx';
 import { openDialog } from '../dialogs/dialog.tsx';
 import { useMayCommand } from '../queries.ts';
-import { counted } from '../words.ts';
+import { Ago, Button, Facts, Notice } from './basics.tsx';
 import { Link } from './link.tsx';
-import { Ago, Button, Facts, Notice } from './small.tsx';
 
 export function CircuitNotice({ application, circuit }: { application: string; circuit: CircuitStatus }) {
   const mayCommand = useMayCommand();

@@ -2,7 +2,7 @@ import type { Selection } from '../../../../shared/operator/index.ts';
 import { DiscardDialog, ReplayDialog } from '../dialogs/bulk.tsx';
 import { openDialog } from '../dialogs/dialog.tsx';
 import { useMayCommand } from '../queries.ts';
-import { Button, type Parent } from './small.tsx';
+import { Button, type Parent } from './basics.tsx';
 
 interface Props extends Parent {
   application: string;

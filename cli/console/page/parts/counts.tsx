@@ -1,10 +1,10 @@
 // What a list can learn only by reading all of its pages.
 import { useEffect, useState } from 'preact/hooks';
+import { figure } from '../../../words.ts';
 import { useQuery, useStatus } from '../queries.ts';
 import { type AppRoute, filterOf, readsBodies } from '../route.ts';
 import { stored } from '../stored.ts';
-import { figure } from '../words.ts';
-import { Button, Pattern } from './small.tsx';
+import { Button, Pattern } from './basics.tsx';
 
 const useGroups = (route: AppRoute) =>
   useQuery(
@@ -34,7 +34,7 @@ export function Total({ route }: { route: AppRoute }) {
   );
 }
 
-/** A cause's key is only a hash. Its text is remembered, for when no message is left to tell it. */
+/** A cause's key is only a hash. Its text is remembered, for when no message has that cause any more. */
 export function CauseName({ route }: { route: AppRoute }) {
   const { app: application, cause, status, queue, conversation } = route;
   const remembered = stored<string>('cause', cause);

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import type { Route } from '../route.ts';
+import type { Parent } from './basics.tsx';
 import { Link } from './link.tsx';
-import type { Parent } from './small.tsx';
 
 interface Props extends Parent {
   /** The views above this one. */

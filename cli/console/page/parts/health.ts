@@ -1,7 +1,7 @@
 import type { Status } from '../../../../shared/operator/index.ts';
-import { counted } from '../words.ts';
+import { counted } from '../../../words.ts';
+import type { Tone } from './basics.tsx';
 import type { IconName } from './icon.tsx';
-import type { Tone } from './small.tsx';
 
 export interface Health {
   readonly tone: Tone;

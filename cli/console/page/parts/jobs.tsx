@@ -1,12 +1,13 @@
 import { useEffect, useState } from 'preact/hooks';
+import { counted, figure } from '../../../words.ts';
 import type { Job } from '../../jobs.ts';
 import { refresh, sendCommand, useQuery, useStatus } from '../queries.ts';
-import { counted, figure, leftOutNote } from '../words.ts';
+import { leftOutNote } from '../words.ts';
+import { Button, type Parent, type Tone } from './basics.tsx';
+import { Explained } from './errors.tsx';
 import { Link } from './link.tsx';
 import { OutcomeList, toneOf, useOutcomes } from './outcomes.tsx';
-import { leavesDoubt, RESULTS, type Result, ResultCards, SUCCESS_SHOWN_MS } from './results.tsx';
-import { Button, type Parent, type Tone } from './small.tsx';
-import { Explained } from './trouble.tsx';
+import { mayBeStored, RESULTS, type Result, ResultCards, SUCCESS_SHOWN_MS } from './results.tsx';
 
 const PROBLEMS_SHOWN = 100;
 
@@ -48,7 +49,7 @@ function ReplayCard({ job }: { job: Job }) {
 function resultOf({ progress: { done, skipped }, report, error }: Job): Result['result'] {
   if (done > 0) return report?.finishing ? 'finishing' : 'done';
   const faults = error ? [error] : (report?.problems ?? []);
-  if (faults.some(({ code }) => leavesDoubt(code))) return 'unconfirmed';
+  if (faults.some(({ code }) => mayBeStored(code))) return 'unconfirmed';
   return faults.length === 0 && skipped > 0 && report?.changed.length === 0 ? 'already' : 'not-done';
 }
 
@@ -73,14 +74,14 @@ function JobCard({ job, tone: afterwards, children }: Parent & { job: Job; tone:
   const isPartial = over && (done < total || report?.finishing || report?.leftOut || report?.stopped);
   const isBad = afterwards === 'bad' || failed > 0 || error !== undefined;
   const tone = isBad ? 'bad' : isPartial ? 'warn' : over ? afterwards : 'busy';
-  const flawless = tone === 'good' && !report?.queueOff && !report?.withSteps;
+  const needsNoAttention = tone === 'good' && !report?.queueOff && !report?.withSteps;
   // The error is ignored here, because `Shell` already reports a server that is unreachable.
-  const tell = (name: 'stopJob' | 'dismissJob') => void sendCommand(name, { id }).catch(() => {});
+  const send = (name: 'stopJob' | 'dismissJob') => void sendCommand(name, { id }).catch(() => {});
   useEffect(() => (over ? refresh() : undefined), [over]);
   useEffect(() => {
-    const timer = flawless ? setTimeout(() => tell('dismissJob'), SUCCESS_SHOWN_MS) : undefined;
+    const timer = needsNoAttention ? setTimeout(() => send('dismissJob'), SUCCESS_SHOWN_MS) : undefined;
     return () => clearTimeout(timer);
-  }, [flawless]);
+  }, [needsNoAttention]);
 
   const tally = [
     !over && `${figure(done)} of ${figure(total)}`,
@@ -95,8 +96,8 @@ function JobCard({ job, tone: afterwards, children }: Parent & { job: Job; tone:
     <article class={`job ${tone}`}>
       <header>
         <strong>{titleOf(job)}</strong>
-        {state === 'running' && <Button onClick={() => tell('stopJob')}>Stop</Button>}
-        {over && <Button icon="cross" variant="quiet" label="Dismiss" onClick={() => tell('dismissJob')} />}
+        {state === 'running' && <Button onClick={() => send('stopJob')}>Stop</Button>}
+        {over && <Button icon="cross" variant="quiet" label="Dismiss" onClick={() => send('dismissJob')} />}
       </header>
       {!over && <progress max={total} value={done + skipped + failed} aria-label={VERBS[verb].doing} />}
       {tally.length > 0 && <p aria-live="off">{tally.join(' · ')}</p>}

@@ -1,23 +1,24 @@
 import type { QueueStatus, Status } from '../../../../shared/operator/index.ts';
-import { duration, figure } from '../words.ts';
+import { figure } from '../../../words.ts';
+import { duration } from '../words.ts';
 import { Link } from './link.tsx';
 
 /** The queues as rising steps, with the dead queue where they end. Each leads to its failed messages. */
 export function Ladder({ status, chosen }: { status: Status; chosen?: QueueStatus['queue'] | undefined }) {
   return (
     <ol class="ladder" aria-label={`The ladder of ${status.application}`}>
-      {status.ladder.map((step, height) => (
-        <li key={step.name} class={classOf(step)} style={{ '--height': height }}>
+      {status.ladder.map((queue, height) => (
+        <li key={queue.name} class={classOf(queue)} style={{ '--height': height }}>
           <Link
-            to={{ app: status.application, view: 'messages', queue: step.queue }}
-            aria-current={step.queue === chosen}
-            title={step.name}
+            to={{ app: status.application, view: 'messages', queue: queue.queue }}
+            aria-current={queue.queue === chosen}
+            title={queue.name}
           >
             <span class="name">
-              <bdi>{step.name}</bdi>
+              <bdi>{queue.name}</bdi>
             </span>
-            <strong>{figure(step.depth)}</strong>
-            <small>{ruleOf(step, status)}</small>
+            <strong>{figure(queue.depth)}</strong>
+            <small>{ruleOf(queue, status)}</small>
           </Link>
         </li>
       ))}

@@ -1,11 +1,11 @@
 import { useEffect, useState } from 'preact/hooks';
 import { describeError } from '../../../../shared/operator/browser.ts';
+import { figure, OUTCOMES_WORST_FIRST } from '../../../words.ts';
 import type { Job } from '../../jobs.ts';
 import type { Outcome, Outcomes } from '../../replayed.ts';
 import { refresh, useQuery } from '../queries.ts';
-import { figure, keysOf } from '../words.ts';
+import type { Tone } from './basics.tsx';
 import { Link } from './link.tsx';
-import type { Tone } from './small.tsx';
 
 const OUTCOMES = {
   dead: { tone: 'bad', text: 'died again' },
@@ -32,7 +32,7 @@ export function useOutcomes({ id, state, report }: Job): Outcomes | undefined {
   return last && { ...last.outcomes, final: isFinal === true };
 }
 
-/** That of the worst outcome. It is good only once all have committed. */
+/** The tone of the worst outcome. It is good only once all have committed. */
 export function toneOf(outcomes: Outcomes | undefined): Tone {
   const tone = OUTCOMES[outcomes?.named[0]?.outcome ?? 'pending'].tone;
   return tone === 'good' && !outcomes?.final ? 'busy' : tone;
@@ -41,7 +41,9 @@ export function toneOf(outcomes: Outcomes | undefined): Tone {
 export function OutcomeList({ application, outcomes }: { application: string; outcomes: Outcomes }) {
   const { counts, named } = outcomes;
   if (named.length === 0) return null;
-  const tally = keysOf(OUTCOMES).flatMap((one) => (counts[one] ? `${figure(counts[one])} ${OUTCOMES[one].text}` : []));
+  const tally = OUTCOMES_WORST_FIRST.flatMap((one) =>
+    counts[one] ? `${figure(counts[one])} ${OUTCOMES[one].text}` : [],
+  );
   const unnamed = Object.values(counts).reduce((sum, count) => sum + count, -named.length);
   return (
     <>

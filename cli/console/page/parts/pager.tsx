@@ -1,11 +1,11 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { Page } from '../../../../shared/operator/index.ts';
+import { figure } from '../../../words.ts';
 import { type AppRoute, hrefOf } from '../route.ts';
 import { stored } from '../stored.ts';
-import { figure } from '../words.ts';
+import type { Parent } from './basics.tsx';
 import { Link } from './link.tsx';
-import type { Parent } from './small.tsx';
 import { Empty } from './states.tsx';
 
 /** A cursor leads only forward, so each page notes where the next one was reached from. */
@@ -70,7 +70,7 @@ function LinksBack({ route }: { route: AppRoute }) {
   );
 }
 
-export const EmptiedPage = ({ route }: { route: AppRoute }) => (
+export const EmptyPage = ({ route }: { route: AppRoute }) => (
   <Empty title="Nothing is left on this page" icon="search">
     <p>Earlier pages may still have some.</p>
     <div class="actions">

@@ -1,9 +1,9 @@
 import { useState } from 'preact/hooks';
 import type { Attributes } from '../../../../shared/operator/browser.ts';
+import { counted } from '../../../words.ts';
 import type { ResultOf } from '../api.ts';
-import { counted } from '../words.ts';
+import { Card, Code, Facts } from './basics.tsx';
 import { Diff } from './diff.tsx';
-import { Card, Code, Facts } from './small.tsx';
 
 export type Shown = ResultOf<'show'>;
 

@@ -3,8 +3,8 @@ import { useEffect } from 'preact/hooks';
 import type { CommandResult } from '../../../../shared/operator/index.ts';
 import { ApiError } from '../api.ts';
 import { atom } from '../atom.ts';
-import { Button, Notice, type Tone } from './small.tsx';
-import { Explained } from './trouble.tsx';
+import { Button, Notice, type Tone } from './basics.tsx';
+import { Explained } from './errors.tsx';
 
 export interface Result {
   /** It is `unconfirmed` when no answer says whether it was stored. */
@@ -22,22 +22,22 @@ export const RESULTS = {
 } as const satisfies Record<Result['result'], { tone: Tone; title: string }>;
 
 /** After one of these, the command may have been stored all the same. */
-export const leavesDoubt = (code: ApiError['code']): boolean =>
+export const mayBeStored = (code: ApiError['code']): boolean =>
   code === 'gone' || code === 'unreachable' || code === 'failed';
 
 export function resultOfError(error: unknown): Result {
   const { code, message } = error instanceof ApiError ? error : { code: 'failed' as const, message: String(error) };
-  return { result: leavesDoubt(code) ? 'unconfirmed' : 'not-done', message, code };
+  return { result: mayBeStored(code) ? 'unconfirmed' : 'not-done', message, code };
 }
 
 /** What keeps a stored command from finishing is usually a fault. */
-const Said = ({ result: { result, message, code } }: { result: Result }) => (
+const ResultText = ({ result: { result, message, code } }: { result: Result }) => (
   <Explained error={{ message, code: result === 'finishing' ? 'failed' : code }} />
 );
 
 export const ResultNotice = ({ result }: { result: Result }) => (
   <Notice tone={RESULTS[result.result].tone} alert>
-    <strong>{RESULTS[result.result].title}.</strong> <Said result={result} />
+    <strong>{RESULTS[result.result].title}.</strong> <ResultText result={result} />
   </Notice>
 );
 
@@ -70,7 +70,7 @@ function ResultCard({ result }: { result: Result }) {
     <article class={`job ${tone}`}>
       <header>
         <span>
-          <strong>{title}.</strong> <Said result={result} />
+          <strong>{title}.</strong> <ResultText result={result} />
         </span>
         <Button icon="cross" variant="quiet" label="Dismiss" onClick={dismiss} />
       </header>

@@ -1,12 +1,12 @@
 import { useEffect, useRef } from 'preact/hooks';
 import type { MessageFilter } from '../../../../shared/operator/index.ts';
+import { counted, figure } from '../../../words.ts';
 import { call } from '../api.ts';
 import { type Query, useQuery } from '../queries.ts';
 import { go } from '../route.ts';
-import { counted, figure } from '../words.ts';
+import { Ago, Badge, Button } from './basics.tsx';
 import { Icon } from './icon.tsx';
 import { Link } from './link.tsx';
-import { Ago, Badge, Button } from './small.tsx';
 
 const TYPING_MS = 250;
 

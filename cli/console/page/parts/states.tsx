@@ -1,9 +1,9 @@
 import type { ComponentChildren } from 'preact';
 import type { ApiError } from '../api.ts';
 import type { Query } from '../queries.ts';
+import { Button, type Parent, type Tone } from './basics.tsx';
+import { Explained } from './errors.tsx';
 import { Icon, type IconName } from './icon.tsx';
-import { Button, type Parent, type Tone } from './small.tsx';
-import { Explained } from './trouble.tsx';
 
 interface EmptyProps extends Parent {
   title: string;

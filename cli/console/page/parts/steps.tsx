@@ -1,5 +1,5 @@
 import type { OnceStep } from '../../../../shared/operator/index.ts';
-import { Card, Code } from './small.tsx';
+import { Card, Code } from './basics.tsx';
 
 export const Steps = ({ steps }: { steps: readonly OnceStep[] }) => (
   <Card title="Steps">

@@ -1,11 +1,12 @@
 import type { ComponentChildren } from 'preact';
 import { describeError, queueName, SECOND } from '../../../../shared/operator/browser.ts';
 import type { HistoryEntry, MessageDetail } from '../../../../shared/operator/index.ts';
-import { counted, duration, fullTime, KINDS } from '../words.ts';
+import { figure } from '../../../words.ts';
+import { duration, fullTime, KINDS } from '../words.ts';
+import { Ago, type Tone } from './basics.tsx';
 import { Icon, type IconName } from './icon.tsx';
-import { Ago, type Tone } from './small.tsx';
 
-interface Step {
+interface Entry {
   readonly icon: IconName;
   readonly tone: Tone;
   readonly title: ComponentChildren;
@@ -21,11 +22,12 @@ export function Timeline({ application, message }: { application: string; messag
       {sentAt !== undefined && <Row icon="arrow" tone="plain" title={`Sent to ${application}`} at={sentAt} />}
       {history.map((entry, index) => {
         const since = history[index - 1]?.at ?? sentAt ?? entry.at;
-        const step = stepOf(entry, application);
+        const shown = describeEntry(entry, application);
         const before = history.slice(0, index).findLast(({ type }) => type === 'aborted');
         // Eighteen copies of one error would hide the attempt that failed differently.
-        const repeated = entry.type === 'aborted' && before && stepOf(before, application).detail === step.detail;
-        return <Row key={index} {...step} detail={repeated ? undefined : step.detail} at={entry.at} since={since} />;
+        const repeated =
+          entry.type === 'aborted' && before && describeEntry(before, application).detail === shown.detail;
+        return <Row key={index} {...shown} detail={repeated ? undefined : shown.detail} at={entry.at} since={since} />;
       })}
       {dueAt !== undefined && (
         <Row
@@ -49,7 +51,7 @@ export function Timeline({ application, message }: { application: string; messag
   );
 }
 
-const Row = ({ icon, tone, title, detail, at, since }: Step & { at?: number; since?: number }) => (
+const Row = ({ icon, tone, title, detail, at, since }: Entry & { at?: number; since?: number }) => (
   <li>
     <span class={`disc ${tone}`}>
       <Icon name={icon} />
@@ -62,14 +64,14 @@ const Row = ({ icon, tone, title, detail, at, since }: Step & { at?: number; sin
   </li>
 );
 
-/** With the day only where it has changed since the step before. */
+/** With the day only where it has changed since the entry before. */
 function timeOf(at: number, since = at): string {
   const sameDay = new Date(at).toDateString() === new Date(since).toDateString();
   const day = sameDay ? {} : ({ month: 'short', day: 'numeric' } as const);
   return new Date(at).toLocaleTimeString(undefined, { ...day, hourCycle: 'h23' });
 }
 
-function stepOf(entry: HistoryEntry, application: string): Step {
+function describeEntry(entry: HistoryEntry, application: string): Entry {
   const detail = 'error' in entry ? describeError(entry.error) : undefined;
   const on = 'queue' in entry ? `on ${queueName(application, entry.queue)}` : '';
   switch (entry.type) {
@@ -97,6 +99,6 @@ function stepOf(entry: HistoryEntry, application: string): Step {
     case 'compensated':
       return { icon: 'check', tone: 'good', title: <b>Compensated by the exception class</b> };
     case 'omitted':
-      return { icon: 'clock', tone: 'plain', title: `${counted(entry.entries, 'step')} not kept` };
+      return { icon: 'clock', tone: 'plain', title: `${figure(entry.entries)} more, not kept` };
   }
 }

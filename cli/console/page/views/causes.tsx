@@ -1,14 +1,14 @@
 import { useState } from 'preact/hooks';
 import type { Group } from '../../../../shared/operator/index.ts';
+import { counted, figure } from '../../../words.ts';
+import { Ago, Button, Pattern } from '../parts/basics.tsx';
 import { CommandButtons } from '../parts/command-buttons.tsx';
 import { Link } from '../parts/link.tsx';
 import { NoFailures } from '../parts/no-failures.tsx';
 import { ReadAt, ReadingBodies } from '../parts/search.tsx';
-import { Ago, Button, Pattern } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { useQuery, useStatus } from '../queries.ts';
 import { type AppRoute, filterOf, readsBodies, repeatOf } from '../route.ts';
-import { counted, figure } from '../words.ts';
 
 const AT_A_TIME = 50;
 

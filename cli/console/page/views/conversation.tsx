@@ -1,15 +1,16 @@
 import { describeError } from '../../../../shared/operator/browser.ts';
 import type { ConversationDetail, MessageDetail } from '../../../../shared/operator/index.ts';
+import { figure } from '../../../words.ts';
 import { EndDialog, EndedBy, ReopenDialog } from '../dialogs/conversation.tsx';
 import { openDialog } from '../dialogs/dialog.tsx';
 import { DraftNotice, EditButton } from '../dialogs/edit.tsx';
+import { Badge, Button, Card, Code, Facts, Notice, type Parent } from '../parts/basics.tsx';
 import { CommandButtons } from '../parts/command-buttons.tsx';
 import { Heading } from '../parts/heading.tsx';
 import { Link } from '../parts/link.tsx';
-import { Badge, Button, Card, Code, Facts, Notice, type Parent } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { useMayCommand, useQuery } from '../queries.ts';
-import { figure, fullTime } from '../words.ts';
+import { fullTime } from '../words.ts';
 
 export function Conversation(target: { application: string; handle: string }) {
   const { application: app, handle } = target;
@@ -67,6 +68,12 @@ function Details({ app, conversation }: { app: string; conversation: Conversatio
           they are {ended ? 'discarded' : 'played in order'}. <Link to={{ app }}>See the queue</Link>
         </Notice>
       )}
+      {waitsFor === 'circuit' && (
+        <Notice tone="warn">
+          <strong>The first message is paused for its circuit.</strong> They are played in order once it is resumed.{' '}
+          <Link to={{ app }}>See the circuit</Link>
+        </Notice>
+      )}
       {waitsFor === 'player' && (
         <Notice tone="plain">
           No message is at fault. The rest are being {ended ? 'discarded' : 'played in order'}.
@@ -85,12 +92,12 @@ function Details({ app, conversation }: { app: string; conversation: Conversatio
           {(holder || length === 0) && (
             <Card title="Held by">
               {holder ? (
-                <InLine app={app} message={holder} position={1}>
+                <BacklogEntry app={app} message={holder} position={1}>
                   <CommandButtons application={app} selection={{ id: holder.id, revision: holder.revision }}>
                     <EditButton application={app} id={holder.id} />
                   </CommandButtons>
                   <DraftNotice application={app} id={holder.id} editable />
-                </InLine>
+                </BacklogEntry>
               ) : (
                 <p class="hint">No message holds this conversation.</p>
               )}
@@ -102,7 +109,7 @@ function Details({ app, conversation }: { app: string; conversation: Conversatio
               tools={<span class="muted">In order, with no attempt counted</span>}
             >
               {parked.map((message, index) => (
-                <InLine key={message.id} app={app} message={message} position={index + (holder ? 2 : 1)} />
+                <BacklogEntry key={message.id} app={app} message={message} position={index + (holder ? 2 : 1)} />
               ))}
               {length > messages.length && (
                 <p class="hint">
@@ -126,7 +133,7 @@ function Details({ app, conversation }: { app: string; conversation: Conversatio
   );
 }
 
-function InLine({
+function BacklogEntry({
   app,
   message,
   position,

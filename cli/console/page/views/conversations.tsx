@@ -1,13 +1,13 @@
 import type { ConversationSummary } from '../../../../shared/operator/index.ts';
+import { figure } from '../../../words.ts';
 import { call } from '../api.ts';
+import { Ago, Badge, Notice } from '../parts/basics.tsx';
 import { Link } from '../parts/link.tsx';
-import { EmptiedPage, Pager } from '../parts/pager.tsx';
+import { EmptyPage, Pager } from '../parts/pager.tsx';
 import { openIfFound, Search } from '../parts/search.tsx';
-import { Ago, Badge, Notice } from '../parts/small.tsx';
 import { AllClear, Empty, Loaded } from '../parts/states.tsx';
 import { useQuery, useStatus } from '../queries.ts';
 import { type AppRoute, go } from '../route.ts';
-import { figure } from '../words.ts';
 
 const listOf = ({ app, conversationStatus, search }: AppRoute) =>
   ({ application: app, status: conversationStatus ?? 'held', search }) as const;
@@ -37,7 +37,7 @@ export function Conversations({ route }: { route: AppRoute }) {
         </span>
         {isOff && !conversationStatus && (
           <Notice tone="warn">
-            The queue is off. A conversation that you have mended or ended stays here until it is turned on.
+            The queue is off. A conversation that you have fixed or ended stays here until it is turned on.
           </Notice>
         )}
       </search>
@@ -84,7 +84,7 @@ function Total({ route }: { route: AppRoute }) {
 
 function None({ route, stale }: { route: AppRoute; stale: boolean }) {
   const { cursor, search, conversationStatus } = route;
-  if (cursor) return <EmptiedPage route={route} />;
+  if (cursor) return <EmptyPage route={route} />;
   const hint = <p>One that is simply open is in no list. Type its whole handle, and press Enter.</p>;
   return search ? (
     <Empty title={`No ${conversationStatus ?? 'held'} conversation matches`} icon="search">

@@ -1,10 +1,10 @@
 import type { Reason } from '../../../../shared/operator/browser.ts';
 import { DraftNotice, EditButton } from '../dialogs/edit.tsx';
+import { Badge, Card, Code, Facts, Notice } from '../parts/basics.tsx';
 import { CommandButtons } from '../parts/command-buttons.tsx';
 import { Heading } from '../parts/heading.tsx';
 import { Link } from '../parts/link.tsx';
 import { Payload, type Shown } from '../parts/payload.tsx';
-import { Badge, Card, Code, Facts, Notice } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { Steps } from '../parts/steps.tsx';
 import { Timeline } from '../parts/timeline.tsx';

@@ -1,17 +1,18 @@
 import { describeError } from '../../../../shared/operator/browser.ts';
 import type { ListedMessage, Seen } from '../../../../shared/operator/index.ts';
+import { figure } from '../../../words.ts';
+import { Ago, Badge, Button } from '../parts/basics.tsx';
 import { CommandButtons } from '../parts/command-buttons.tsx';
 import { Total } from '../parts/counts.tsx';
 import { Link } from '../parts/link.tsx';
 import { NoFailures } from '../parts/no-failures.tsx';
-import { EmptiedPage, Pager } from '../parts/pager.tsx';
+import { EmptyPage, Pager } from '../parts/pager.tsx';
 import { ReadAt, ReadingBodies } from '../parts/search.tsx';
-import { Ago, Badge, Button } from '../parts/small.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { useMayCommand, useQuery } from '../queries.ts';
 import { type AppRoute, filterOf, readsBodies, repeatOf } from '../route.ts';
 import { stored } from '../stored.ts';
-import { figure, KINDS } from '../words.ts';
+import { KINDS } from '../words.ts';
 
 export function Messages({ route }: { route: AppRoute }) {
   const { app: application, cursor, sort, status, queue } = route;
@@ -40,7 +41,7 @@ export function Messages({ route }: { route: AppRoute }) {
       {(page) => {
         const { entries } = page;
         if (entries.length === 0)
-          return cursor ? <EmptiedPage route={route} /> : <NoFailures route={route} stale={query.stale} />;
+          return cursor ? <EmptyPage route={route} /> : <NoFailures route={route} stale={query.stale} />;
         return (
           <>
             {selectable && selected.length > 0 && (

@@ -1,12 +1,12 @@
 import type { Status, UnreadStatus } from '../../../../shared/operator/index.ts';
+import { figure } from '../../../words.ts';
+import { Pattern } from '../parts/basics.tsx';
+import { Explained } from '../parts/errors.tsx';
 import { healthOf } from '../parts/health.ts';
 import { Ladder } from '../parts/ladder.tsx';
 import { Link } from '../parts/link.tsx';
-import { Pattern } from '../parts/small.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';
-import { Explained } from '../parts/trouble.tsx';
 import { useQuery } from '../queries.ts';
-import { figure } from '../words.ts';
 import { useApplications } from './sidebar.tsx';
 
 export const Overview = () => (

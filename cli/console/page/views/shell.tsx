@@ -1,8 +1,8 @@
 import { useEffect, useRef } from 'preact/hooks';
 import { OpenDialog } from '../dialogs/dialog.tsx';
+import { StaleNotice } from '../parts/errors.tsx';
 import { JobTray } from '../parts/jobs.tsx';
 import { Failure } from '../parts/states.tsx';
-import { StaleNotice } from '../parts/trouble.tsx';
 import { useSession } from '../queries.ts';
 import { type Route, useRoute } from '../route.ts';
 import { Application } from './application.tsx';

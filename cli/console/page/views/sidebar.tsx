@@ -1,12 +1,12 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Status } from '../../../../shared/operator/index.ts';
+import { figure } from '../../../words.ts';
 import { openDialog } from '../dialogs/dialog.tsx';
 import { ShortcutsDialog } from '../dialogs/shortcuts.tsx';
+import { Button } from '../parts/basics.tsx';
 import { healthOf } from '../parts/health.ts';
 import { Link } from '../parts/link.tsx';
-import { Button } from '../parts/small.tsx';
 import { useQuery, useSession, useStatus } from '../queries.ts';
-import { figure } from '../words.ts';
 
 export const useApplications = () => useQuery('applications', {}, 60_000);
 
