@@ -15,7 +15,7 @@ import { SQS } from '../shared/core/model/limits.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../shared/core/model/settings.ts';
 import { waitBefore } from '../shared/core/retry/ladder.ts';
 import type { MetricName } from '../shared/ports.ts';
-import { human, milliseconds } from './checks.ts';
+import { formatDuration, milliseconds } from './checks.ts';
 import { applicationMetric } from './metrics.ts';
 import type { AlarmProps } from './props.ts';
 import type { OwnSettings } from './settings.ts';
@@ -91,7 +91,7 @@ export function createAlarms(scope: Construct, setup: AlarmSetup): Alarms {
   const redeliveryMs = Math.ceil((2 * setup.visibilityMs) / MINUTE) * MINUTE;
   const perRedelivery = { period: Duration.millis(redeliveryMs) };
 
-  const climbMs = longestClimbMs(settings);
+  const ladderMs = longestLadderMs(settings);
   const notBreaching = { treatMissingData: TreatMissingData.NOT_BREACHING };
   // With periods of under an hour, an alarm may look back one day at most.
   const evaluationPeriods = Math.max(Math.floor(Math.min(maxWaitMs, DAY) / redeliveryMs), 2);
@@ -101,20 +101,20 @@ export function createAlarms(scope: Construct, setup: AlarmSetup): Alarms {
     oldestOnInput: create(
       'OldestOnInput',
       inputQueue.metricApproximateAgeOfOldestMessage(),
-      `a message has been on the input queue for over ${human(maxWaitMs)}. SQS deletes it when its retention is over.`,
+      `a message has been on the input queue for over ${formatDuration(maxWaitMs)}. SQS deletes it when its retention is over.`,
       { threshold: maxWaitMs / SECOND, ...notBreaching },
     ),
     oldestReturned: create(
       'OldestReturned',
       applicationMetric(application, 'OldestReturnedSeconds', perRedelivery),
-      `a message over ${human(maxWaitMs)} old keeps going back to the input queue. Read the player's log.`,
+      `a message over ${formatDuration(maxWaitMs)} old keeps going back to the input queue. Read the player's log.`,
       { threshold: maxWaitMs / SECOND, ...notBreaching },
     ),
     oldestOnLadder: create(
       'OldestOnLadder',
       gauge('OldestWaitSeconds'),
-      `a message has waited ${human(maxWaitMs)} longer than the whole ladder takes.`,
-      { threshold: Math.ceil((climbMs + maxWaitMs) / SECOND) },
+      `a message has waited ${formatDuration(maxWaitMs)} longer than the whole ladder takes.`,
+      { threshold: Math.ceil((ladderMs + maxWaitMs) / SECOND) },
     ),
     queueDisabled: create('QueueDisabled', gauge('QueueDisabled'), 'the queue is off, so nothing is played.'),
     circuitOpen: create(
@@ -170,7 +170,7 @@ export function createAlarms(scope: Construct, setup: AlarmSetup): Alarms {
     internalErrors: create(
       'InternalErrors',
       applicationMetric(application, 'InternalErrors', perRedelivery),
-      "sqs-antidote's own code failed over a message. The player's log names it.",
+      "sqs-antidote's own code failed while handling a message. The player's log names it.",
       notBreaching,
     ),
     lateCalls: create(
@@ -183,7 +183,7 @@ export function createAlarms(scope: Construct, setup: AlarmSetup): Alarms {
 }
 
 /** How long the ladder takes when every wait has its full jitter and every attempt runs to its timeout. */
-function longestClimbMs({ ladder, handlerTimeoutMs }: OwnSettings): number {
+function longestLadderMs({ ladder, handlerTimeoutMs }: OwnSettings): number {
   return ladder.retryQueues.reduce(
     (total, { queue }) => total + ladder.attemptsPerQueue * (waitBefore(ladder, queue, 1) + handlerTimeoutMs),
     ladder.inputAttempts * handlerTimeoutMs,

@@ -6,8 +6,8 @@ import { Construct } from 'constructs';
 import type { DetailType } from '../shared/core/model/events.ts';
 import type { MetricName } from '../shared/ports.ts';
 import { subscribe } from './events.ts';
+import { allowSending } from './grants.ts';
 import { applicationMetric } from './metrics.ts';
-import { allowSending } from './permissions.ts';
 
 /** An application that this CDK app defines, or one from `QueuedApplication.fromApplicationName`. */
 export interface IQueuedApplication extends Pick<ApplicationBase, keyof ApplicationBase> {}

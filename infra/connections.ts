@@ -46,8 +46,8 @@ function fixedNameOf(queue: IQueue): string | undefined {
 
 /** Whether sending to this side takes a value that only its own stack can give. */
 function needsReference(side: Side): boolean {
-  const madeHere = (resource: IConstruct | undefined) =>
+  const isInSameStack = (resource: IConstruct | undefined) =>
     resource?.node.defaultChild !== undefined && Stack.of(resource) === Stack.of(side);
   const queue = side.inputQueue;
-  return madeHere(queue.encryptionMasterKey) || (madeHere(queue) && fixedNameOf(queue) === undefined);
+  return isInSameStack(queue.encryptionMasterKey) || (isInSameStack(queue) && fixedNameOf(queue) === undefined);
 }

@@ -28,7 +28,7 @@ interface Parts {
  * Each function gets only the part of the `Deployment` that it needs. Naming a resource that is created after it would
  * make a CloudFormation cycle.
  */
-export function publishDeployment(scope: Construct, parts: Parts): void {
+export function storeDeployment(scope: Construct, parts: Parts): void {
   const { settings, queues, exceptionClass } = parts;
   const exceptionClassFunction = exceptionClass?.functionName;
   const mappings = parts.mappings.map((mapping) => mapping.eventSourceMappingId);
@@ -46,11 +46,11 @@ export function publishDeployment(scope: Construct, parts: Parts): void {
     },
   });
 
-  tell(parts.player, () => ({ ...common(), exceptionClassFunction }));
-  tell(parts.supervisor, () => ({ ...common(), mappings, playerFunction: parts.player.functionName }));
+  setDeploymentVariable(parts.player, () => ({ ...common(), exceptionClassFunction }));
+  setDeploymentVariable(parts.supervisor, () => ({ ...common(), mappings, playerFunction: parts.player.functionName }));
   if (exceptionClass && settings.exceptionClass) {
     const timeouts = timeoutsWithin(settings.exceptionClass.timeoutMs);
-    tell(exceptionClass, () => common(timeouts));
+    setDeploymentVariable(exceptionClass, () => common(timeouts));
   }
   new StringParameter(scope, 'Parameter', {
     parameterName: parameterName(settings.application),
@@ -62,7 +62,7 @@ export function publishDeployment(scope: Construct, parts: Parts): void {
 const lazyJson = (scope: Construct, describe: () => Deployment) =>
   Stack.of(scope).toJsonString(Lazy.any({ produce: () => encodeDeployment(describe()) }));
 
-function tell(fn: LambdaFunction, describe: () => Deployment): void {
+function setDeploymentVariable(fn: LambdaFunction, describe: () => Deployment): void {
   fn.addEnvironment(DEPLOYMENT_VARIABLE, lazyJson(fn, describe));
   checkEnvironmentSize(fn, describe);
 }

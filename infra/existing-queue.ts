@@ -3,7 +3,7 @@ import { CfnQueue, type IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { SQS } from '../shared/core/model/limits.ts';
 import { DAY, SECOND } from '../shared/core/model/settings.ts';
-import { human } from './checks.ts';
+import { formatDuration } from './checks.ts';
 
 const SQS_DEFAULTS = { visibilityMs: 30 * SECOND, retentionMs: 4 * DAY } as const;
 
@@ -26,8 +26,8 @@ export function checkExistingQueue(scope: Construct, queue: IQueue, needs: Needs
   if (retentionMs !== undefined && retentionMs < SQS.maxRetentionMs) {
     Annotations.of(scope).addWarningV2(
       'sqs-antidote:shortRetention',
-      `inputQueue loses a message that has waited ${human(retentionMs)}, as one may while the queue is off. ` +
-        `Set its retentionPeriod to ${human(SQS.maxRetentionMs)}.`,
+      `inputQueue loses a message that has waited ${formatDuration(retentionMs)}, as one may while the queue is off. ` +
+        `Set its retentionPeriod to ${formatDuration(SQS.maxRetentionMs)}.`,
     );
   }
 }
@@ -43,11 +43,11 @@ function* problemsWith(queue: IQueue, { fifo, minVisibilityMs, maxWaitMs }: Need
     yield 'inputQueue has a redrive policy, which would dead-letter healthy messages. Remove its deadLetterQueue.';
   }
   if (visibilityMs !== undefined && visibilityMs < minVisibilityMs) {
-    yield `inputQueue hides a message for ${human(visibilityMs)}, less than the player's timeout and batching window. ` +
-      `Set its visibilityTimeout to at least ${human(minVisibilityMs)}; six times the player's timeout is best.`;
+    yield `inputQueue hides a message for ${formatDuration(visibilityMs)}, less than the player's timeout and batching window. ` +
+      `Set its visibilityTimeout to at least ${formatDuration(minVisibilityMs)}; six times the player's timeout is best.`;
   }
   if (retentionMs !== undefined && maxWaitMs !== undefined && retentionMs < 2 * maxWaitMs) {
-    yield `inputQueue keeps a message for ${human(retentionMs)}, too short for an alarm after ${human(maxWaitMs)} ` +
+    yield `inputQueue keeps a message for ${formatDuration(retentionMs)}, too short for an alarm after ${formatDuration(maxWaitMs)} ` +
       'to save it. Raise its retentionPeriod, or lower alarms.maxWait.';
   }
 }

@@ -1,13 +1,14 @@
 import { Duration, type RemovalPolicy } from 'aws-cdk-lib';
 import { type IRole, ManagedPolicy, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
-import { Runtime } from 'aws-cdk-lib/aws-lambda';
+import { RecursiveLoop, Runtime } from 'aws-cdk-lib/aws-lambda';
 import { NodejsFunction, type NodejsFunctionProps } from 'aws-cdk-lib/aws-lambda-nodejs';
 import { LogGroup, type RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { Construct } from 'constructs';
 import { SettingsError } from '../shared/core/model/errors.ts';
 import { bundlingOf } from './bundling.ts';
 import { acknowledge } from './nag.ts';
-import type { QueuedApplicationProps } from './props.ts';
+import type { HandlerProps, QueuedApplicationProps } from './props.ts';
+import type { Timeouts } from './timeouts.ts';
 
 export interface FunctionSetup {
   readonly timeoutMs: number;
@@ -26,6 +27,26 @@ export function checkHandlers({ player, exceptionClass }: QueuedApplicationProps
         'dependency. Give each its own role.',
     );
   }
+}
+
+/** The functions that run the user's code. */
+export function createHandlers(
+  scope: Construct,
+  { player, exceptionClass }: QueuedApplicationProps,
+  timeouts: Timeouts,
+  logs: Omit<FunctionSetup, 'timeoutMs'>,
+): { player: NodejsFunction; exceptionClass: NodejsFunction | undefined } {
+  // Lambda's loop detection stops a chain at about 16 invocations. A message's tickets pass through the player more
+  // often than that, and the exception class comes after them all.
+  const create = (id: string, props: HandlerProps, timeoutMs: number) =>
+    createFunction(scope, id, { ...props, recursiveLoop: RecursiveLoop.ALLOW }, { ...logs, timeoutMs });
+  return {
+    player: create('Player', player, timeouts.playerMs),
+    exceptionClass:
+      exceptionClass &&
+      timeouts.exceptionClass &&
+      create('ExceptionClass', exceptionClass, timeouts.exceptionClass.timeoutMs),
+  };
 }
 
 /** A function with our defaults under the given props, and with no permission but to write its own log. */

@@ -2,7 +2,7 @@ import { Duration } from 'aws-cdk-lib';
 import { EventSourceMapping, type IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
-import type { Polling, Reading } from './polling.ts';
+import type { MappingSettings, Polling } from './polling.ts';
 import type { Queues } from './queues.ts';
 
 /** Feeds the player from the input queue and from each retry queue. */
@@ -12,7 +12,7 @@ export function createMappings(
   queues: Queues,
   polling: Polling,
 ): EventSourceMapping[] {
-  const create = (id: string, queue: IQueue, { batchSize, windowMs, maxConcurrency }: Reading) =>
+  const create = (id: string, queue: IQueue, { batchSize, windowMs, maxConcurrency }: MappingSettings) =>
     new EventSourceMapping(scope, id, {
       target: player,
       eventSourceArn: queue.queueArn,

@@ -1,32 +1,21 @@
 import { Stack } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import type { IEventBus } from 'aws-cdk-lib/aws-events';
-import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
+import type { Grant, IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { IEventSourceMapping, IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
-import type { Bucket, CfnBucket } from 'aws-cdk-lib/aws-s3';
+import type { Bucket } from 'aws-cdk-lib/aws-s3';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
-import { Construct, type IConstruct } from 'constructs';
-import { PAYLOAD_PREFIX } from '../shared/aws/blobs.ts';
-import { OPERATOR_LOG_STREAM, PARAMETER_PATH, parameterName, TABLE } from '../shared/aws/deployment.ts';
-import type { Side } from './connections.ts';
-import { acknowledge } from './nag.ts';
+import { OPERATOR_LOG_STREAM, PARAMETER_PATH, TABLE } from '../shared/aws/deployment.ts';
+import { allow, allowDiscovery, onPayloads, onQueue, parameterArn, useKey } from './grants.ts';
 import { allQueues, type Queues } from './queues.ts';
-
-const QUEUE_ACTIONS = {
-  send: ['sqs:SendMessage'],
-  consume: ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:ChangeMessageVisibility'],
-  measure: ['sqs:GetQueueAttributes'],
-} as const;
 
 /** IAM has no action for a transaction. Each of its items needs the action of its kind. */
 const TABLE_ACTIONS = ['BatchGetItem', 'PutItem', 'UpdateItem', 'DeleteItem', 'ConditionCheckItem'].map(
   (action) => `dynamodb:${action}`,
 );
-
-const PAYLOADS = `${PAYLOAD_PREFIX}*`;
 
 interface Resources {
   readonly application: string;
@@ -74,7 +63,7 @@ export class Permissions {
 
   player(player: IGrantable, exceptionClass: IFunction | undefined): void {
     const { input, retry } = this.#resources.queues;
-    this.#store(player);
+    this.#readAndWriteItems(player);
     this.#readBacklogs(player);
     this.#sendEffects(player);
     // It finds a circuit's paused messages there.
@@ -88,13 +77,13 @@ export class Permissions {
 
   /** The exception class only commits. The player sends its messages and events. */
   exceptionClass(exceptionClass: IGrantable): void {
-    this.#store(exceptionClass);
+    this.#readAndWriteItems(exceptionClass);
   }
 
   supervisor(supervisor: IGrantable, player: IFunction): void {
-    this.#store(supervisor);
+    this.#readAndWriteItems(supervisor);
     this.#sendEffects(supervisor);
-    this.#oversee(supervisor);
+    this.#readStateAndSweep(supervisor);
     this.#queryIndex(supervisor, TABLE.dueIndex);
     allow(
       supervisor,
@@ -111,8 +100,8 @@ export class Permissions {
 
   inspector(grantee: IGrantable): Grant {
     const { table, bucket, encryptionKey } = this.#resources;
-    this.#discover(grantee);
-    this.#survey(grantee);
+    this.#readDeployment(grantee);
+    this.#listAndMeasure(grantee);
     encryptionKey?.grant(grantee, 'kms:Decrypt');
     onPayloads(bucket, grantee, ['s3:GetObject']);
     return allow(grantee, ['dynamodb:BatchGetItem'], [table.tableArn])
@@ -121,15 +110,15 @@ export class Permissions {
   }
 
   recovery(grantee: IGrantable): Grant {
-    this.#discover(grantee);
+    this.#readDeployment(grantee);
     this.#sendEffects(grantee);
     this.#logCommands(grantee);
-    return this.#store(grantee).combine(this.#readBacklogs(grantee));
+    return this.#readAndWriteItems(grantee).combine(this.#readBacklogs(grantee));
   }
 
   operator(grantee: IGrantable): Grant {
-    this.#survey(grantee);
-    return this.recovery(grantee).combine(this.#oversee(grantee));
+    this.#listAndMeasure(grantee);
+    return this.recovery(grantee).combine(this.#readStateAndSweep(grantee));
   }
 
   #addDestination(grant: (sender: IGrantable) => void): void {
@@ -137,14 +126,14 @@ export class Permissions {
     for (const sender of this.#outboxSenders) grant(sender);
   }
 
-  #survey(grantee: IGrantable): void {
+  #listAndMeasure(grantee: IGrantable): void {
     // The command and the console start by listing the applications.
     allow(grantee, ['ssm:GetParametersByPath'], [parameterArn(this.#resources.table, PARAMETER_PATH)]);
     const { input, retry } = this.#resources.queues;
     for (const queue of [input, ...retry.values()]) onQueue(queue, grantee, 'measure');
   }
 
-  #discover(grantee: IGrantable): void {
+  #readDeployment(grantee: IGrantable): void {
     allowDiscovery(this.#resources.table, this.#resources.application, grantee);
   }
 
@@ -157,7 +146,7 @@ export class Permissions {
     allow(grantee, ['logs:CreateLogStream', 'logs:PutLogEvents'], [stream]);
   }
 
-  #store(grantee: IGrantable): Grant {
+  #readAndWriteItems(grantee: IGrantable): Grant {
     const { table, bucket, encryptionKey } = this.#resources;
     useKey(encryptionKey, grantee);
     onPayloads(bucket, grantee, ['s3:GetObject', 's3:PutObject', 's3:DeleteObject']);
@@ -171,7 +160,7 @@ export class Permissions {
   }
 
   /** Allows reading the whole application's state, and removing stale copies from its dead queue. */
-  #oversee(grantee: IGrantable): Grant {
+  #readStateAndSweep(grantee: IGrantable): Grant {
     const { dead } = this.#resources.queues;
     onQueue(dead, grantee, 'consume');
     onQueue(dead, grantee, 'measure');
@@ -199,47 +188,4 @@ export class Permissions {
   #mappingArns(): string[] {
     return this.#resources.mappings.map((mapping) => mapping.eventSourceMappingArn);
   }
-}
-
-/** It needs only names, so it serves an imported application too. */
-export function allowSending(application: Side, grantee: IGrantable): Grant {
-  allowDiscovery(application, application.applicationName, grantee);
-  return onQueue(application.inputQueue, grantee, 'send');
-}
-
-const allowDiscovery = (scope: IConstruct, application: string, grantee: IGrantable) =>
-  allow(grantee, ['ssm:GetParameter'], [parameterArn(scope, parameterName(application))]);
-
-/** By name, since the parameter refers to the mappings, and they wait for the player's own policy. */
-const parameterArn = (scope: IConstruct, name: string) =>
-  Stack.of(scope).formatArn({ service: 'ssm', resource: `parameter${name}` });
-
-function onPayloads(bucket: Bucket, grantee: IGrantable, actions: string[]): void {
-  allow(grantee, actions, [bucket.arnForObjects(PAYLOADS)]);
-  // Without it, S3 reports a missing payload as AccessDenied.
-  allow(grantee, ['s3:ListBucket'], [bucket.bucketArn]);
-  acknowledgePayloads(grantee, bucket);
-}
-
-const allow = (grantee: IGrantable, actions: string[], resourceArns: string[]) =>
-  Grant.addToPrincipal({ grantee, actions, resourceArns });
-
-const useKey = (key: IKey | undefined, grantee: IGrantable) =>
-  key?.grant(grantee, 'kms:Decrypt', 'kms:GenerateDataKey');
-
-function onQueue(queue: IQueue, grantee: IGrantable, use: keyof typeof QUEUE_ACTIONS): Grant {
-  if (use !== 'measure') useKey(queue.encryptionMasterKey, grantee);
-  return queue.grant(grantee, ...QUEUE_ACTIONS[use]);
-}
-
-/** Names this one finding, so that cdk-nag still reports any other wildcard on the same role. */
-function acknowledgePayloads({ grantPrincipal: role }: IGrantable, bucket: Bucket): void {
-  const stack = Stack.of(bucket);
-  if (!Construct.isConstruct(role) || Stack.of(role) !== stack) return;
-  const logicalId: string = stack.resolve((bucket.node.defaultChild as CfnBucket).logicalId);
-  acknowledge(
-    role,
-    `IAM5[Resource::<${logicalId}.Arn>/${PAYLOADS}]`,
-    'Payloads get their keys at run time, and the bucket holds nothing else.',
-  );
 }

@@ -1,7 +1,7 @@
 import { SettingsError } from '../shared/core/model/errors.ts';
 import { SQS } from '../shared/core/model/limits.ts';
 import { defaultVisibilityMs, HOUR, MINUTE, SECOND } from '../shared/core/model/settings.ts';
-import { human, milliseconds, wholeNumber } from './checks.ts';
+import { formatDuration, milliseconds, wholeNumber } from './checks.ts';
 import type { QueuedApplicationProps } from './props.ts';
 import type { OwnSettings } from './settings.ts';
 
@@ -10,7 +10,7 @@ export const MAX_VISIBILITY_MS = 12 * HOUR;
 const MAPPING = { maxBatch: 10_000, maxWindowMs: 5 * MINUTE, minConcurrency: 2, maxConcurrency: 1000 } as const;
 
 /** How one event source mapping reads its queue. */
-export interface Reading {
+export interface MappingSettings {
   readonly batchSize: number;
   readonly windowMs: number;
   readonly maxConcurrency: number | undefined;
@@ -18,9 +18,9 @@ export interface Reading {
 
 /** How Lambda takes messages from the queues. */
 export interface Polling {
-  readonly input: Reading;
+  readonly input: MappingSettings;
   /** For each retry queue. */
-  readonly retry: Reading;
+  readonly retry: MappingSettings;
   readonly visibilityMs: number;
   /** With less, a message could be handed out again while its player is still running. */
   readonly minVisibilityMs: number;
@@ -36,8 +36,8 @@ export function pollingOf(props: QueuedApplicationProps, settings: OwnSettings, 
     : defaultVisibilityMs(playerTimeoutMs) + windowMs;
   if (visibilityMs < minVisibilityMs) {
     throw new SettingsError(
-      `visibilityTimeout is ${human(visibilityMs)}, less than the player's timeout and batching window. ` +
-        `Use at least ${human(minVisibilityMs)}, or leave it out.`,
+      `visibilityTimeout is ${formatDuration(visibilityMs)}, less than the player's timeout and batching window. ` +
+        `Use at least ${formatDuration(minVisibilityMs)}, or leave it out.`,
     );
   }
   return {

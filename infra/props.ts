@@ -112,7 +112,7 @@ export interface QueuedApplicationProps {
    */
   readonly contentBasedDeduplication?: boolean;
   /**
-   * What a message that keeps failing does: climb the ladder, or turn the queue off at its fifth rollback.
+   * What a message that keeps failing does: go through the ladder, or turn the queue off at its fifth rollback.
    * @default 'retry'
    */
   readonly poisonMessages?: Settings['poisonMessages'];

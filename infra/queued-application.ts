@@ -3,7 +3,6 @@ import type { Dashboard } from 'aws-cdk-lib/aws-cloudwatch';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { EventBus, type IEventBus } from 'aws-cdk-lib/aws-events';
 import type { Grant, IGrantable, IPrincipal } from 'aws-cdk-lib/aws-iam';
-import { RecursiveLoop } from 'aws-cdk-lib/aws-lambda';
 import type { NodejsFunction } from 'aws-cdk-lib/aws-lambda-nodejs';
 import { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
@@ -13,15 +12,14 @@ import type { Construct } from 'constructs';
 import { SettingsError } from '../shared/core/model/errors.ts';
 import type { RetryQueue } from '../shared/core/model/settings.ts';
 import { type Alarms, createAlarms, maxWaitMsOf } from './alarms.ts';
-import type { IQueuedApplication } from './application-base.ts';
-import { ApplicationBase } from './application-base.ts';
+import { ApplicationBase, type IQueuedApplication } from './application-base.ts';
 import { checkConnection, inputQueueOf } from './connections.ts';
 import { createDashboard } from './dashboard.ts';
 import { checkRuleTargets, deduplicatesByContent } from './deduplication.ts';
-import { publishDeployment } from './deployment.ts';
+import { storeDeployment } from './deployment.ts';
 import { busName } from './events.ts';
 import { checkExistingQueue } from './existing-queue.ts';
-import { checkHandlers, createFunction } from './functions.ts';
+import { checkHandlers, createHandlers } from './functions.ts';
 import { ImportedApplication } from './imported-application.ts';
 import { createMappings } from './mappings.ts';
 import { Permissions } from './permissions.ts';
@@ -83,34 +81,21 @@ export class QueuedApplication extends ApplicationBase implements IQueuedApplica
     const { removalPolicy = RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE } = props;
     if (inputQueue) checkExistingQueue(this, inputQueue, { ...polling, fifo, maxWaitMs: alarms?.maxWaitMs });
 
-    const safekeeping = { encryptionKey, removalPolicy };
+    const storage = { encryptionKey, removalPolicy };
     const queues = createQueues(this, {
-      ...safekeeping,
+      ...storage,
       settings,
       visibilityMs: polling.visibilityMs,
       inputQueue,
       contentBasedDeduplication,
     });
-    const table = createTable(this, safekeeping, warmThroughput);
-    const bucket = createBucket(this, safekeeping);
+    const table = createTable(this, storage, warmThroughput);
+    const bucket = createBucket(this, storage);
     const eventBus = props.eventBus ?? new EventBus(this, 'Bus', { eventBusName: busName(application) });
     const origin = { application, eventBus };
 
     const logs = { logRetention, removalPolicy };
-    // Lambda's loop detection stops a chain at about 16 invocations. A message's tickets pass through the player more
-    // often than that, and the exception class comes after them all.
-    const looping = { recursiveLoop: RecursiveLoop.ALLOW };
-    const playerProps = { ...props.player, ...looping };
-    const player = createFunction(this, 'Player', playerProps, { ...logs, timeoutMs: timeouts.playerMs });
-    const exceptionClass =
-      props.exceptionClass &&
-      timeouts.exceptionClass &&
-      createFunction(
-        this,
-        'ExceptionClass',
-        { ...props.exceptionClass, ...looping },
-        { ...logs, ...timeouts.exceptionClass },
-      );
+    const { player, exceptionClass } = createHandlers(this, props, timeouts, logs);
     const supervisor = createSupervisor(this, { ...logs, origin, intervalMs, player: props.player });
     const mappings = createMappings(this, player, queues, polling);
 
@@ -120,7 +105,7 @@ export class QueuedApplication extends ApplicationBase implements IQueuedApplica
     permissions.supervisor(supervisor, player);
     if (exceptionClass) permissions.exceptionClass(exceptionClass);
 
-    publishDeployment(this, {
+    storeDeployment(this, {
       settings,
       connections: this.#connections,
       queues,
@@ -176,8 +161,8 @@ export class QueuedApplication extends ApplicationBase implements IQueuedApplica
 
   connect(other: IQueuedApplication): void {
     checkConnection(this, other);
-    this.#reach(other);
-    if (other instanceof QueuedApplication) other.#reach(this);
+    this.#addConnection(other);
+    if (other instanceof QueuedApplication) other.#addConnection(this);
   }
 
   /** Lets a handler's `tx.send` reach this queue by its URL. The queue's own grant would leave out the supervisor. */
@@ -219,7 +204,7 @@ export class QueuedApplication extends ApplicationBase implements IQueuedApplica
     }
   }
 
-  #reach(other: IQueuedApplication): void {
+  #addConnection(other: IQueuedApplication): void {
     if (this.#connections.has(other.applicationName)) return;
     const queue = inputQueueOf(other, this);
     this.#connections.set(other.applicationName, queue.queueUrl);

@@ -13,7 +13,7 @@ import { queueName, type RetryQueue, type RungOrDead, SECOND } from '../shared/c
 import { acknowledge } from './nag.ts';
 import { MAX_VISIBILITY_MS } from './polling.ts';
 import type { OwnSettings } from './settings.ts';
-import type { Safekeeping } from './storage.ts';
+import type { StorageSettings } from './storage.ts';
 
 export interface Queues {
   readonly input: IQueue;
@@ -21,7 +21,7 @@ export interface Queues {
   readonly dead: IQueue;
 }
 
-interface QueuesProps extends Safekeeping {
+interface QueuesProps extends StorageSettings {
   readonly settings: OwnSettings;
   readonly visibilityMs: number;
   readonly inputQueue: IQueue | undefined;
@@ -61,14 +61,14 @@ export function createQueues(scope: Construct, props: QueuesProps): Queues {
 
   const retry = settings.ladder.retryQueues.map(({ queue, delayMs }) => {
     const queueDelayMs = Math.min(Math.ceil(delayMs / SECOND) * SECOND, SQS.maxDelayMs);
-    const timer = create(`RetryQueue${queue}`, queue, {
+    const retryQueue = create(`RetryQueue${queue}`, queue, {
       deliveryDelay: Duration.millis(queueDelayMs),
       visibilityTimeout: Duration.millis(Math.min(visibilityMs + queueDelayMs, MAX_VISIBILITY_MS)),
       // A retry queue holds only tickets, which the supervisor can issue again. If it were retained, its name would
       // stop it from being added back.
       removalPolicy: RemovalPolicy.DESTROY,
     });
-    return [queue, timer] as const;
+    return [queue, retryQueue] as const;
   });
 
   return { input, retry: new Map(retry), dead: create('DeadQueue', 'dead') };

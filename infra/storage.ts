@@ -16,7 +16,7 @@ import { acknowledge } from './nag.ts';
 import type { QueuedApplicationProps } from './props.ts';
 
 /** The encryption and removal policy of every resource that holds messages. */
-export interface Safekeeping {
+export interface StorageSettings {
   readonly encryptionKey: IKey | undefined;
   readonly removalPolicy: RemovalPolicy;
 }
@@ -44,7 +44,7 @@ export function warmThroughputOf({ warmThroughput }: QueuedApplicationProps): Wa
 
 export function createTable(
   scope: Construct,
-  { encryptionKey, removalPolicy }: Safekeeping,
+  { encryptionKey, removalPolicy }: StorageSettings,
   warmThroughput: WarmThroughput | undefined,
 ): Table {
   const { statusIndex, dueIndex } = TABLE;
@@ -77,7 +77,7 @@ export function createTable(
 }
 
 /** It has no expiry rule, since a dead message's payload stays until an operator removes the message. */
-export function createBucket(scope: Construct, { encryptionKey, removalPolicy }: Safekeeping): Bucket {
+export function createBucket(scope: Construct, { encryptionKey, removalPolicy }: StorageSettings): Bucket {
   const bucket = new Bucket(scope, 'Bucket', {
     blockPublicAccess: BlockPublicAccess.BLOCK_ALL,
     enforceSSL: true,

@@ -6,7 +6,7 @@ import {
   type Settings,
   timeoutsWithin,
 } from '../shared/core/model/settings.ts';
-import { human, milliseconds } from './checks.ts';
+import { formatDuration, milliseconds } from './checks.ts';
 import type { QueuedApplicationProps } from './props.ts';
 
 const LAMBDA_TIMEOUT = { minMs: SECOND, maxMs: 15 * MINUTE, stepMs: SECOND };
@@ -30,7 +30,7 @@ export function timeoutsOf({ player, exceptionClass, handlerTimeout }: QueuedApp
     const roomMs = playerMs - 2 * shares.commitReserveMs;
     if (ms <= roomMs) return ms;
     throw new SettingsError(
-      `${name} is ${human(ms)}, but a player with a timeout of ${human(playerMs)} has room for ${human(roomMs)}. ` +
+      `${name} is ${formatDuration(ms)}, but a player with a timeout of ${formatDuration(playerMs)} has room for ${formatDuration(roomMs)}. ` +
         `Lower ${name}, or raise player.timeout.`,
     );
   };

@@ -28,7 +28,7 @@ async function serveConsole(port: number): Promise<string> {
   return url;
 }
 
-/** The tour's conversations all recover within seconds. This one waits for somebody to mend a method's name. */
+/** The tour's conversations all recover within seconds. This one waits for somebody to fix a method's name. */
 async function holdConversation(): Promise<void> {
   const { createClient, recorder } = await import('../shared/client/index.ts');
   const conversation = `order-C-${randomBytes(3).toString('hex')}`;

@@ -1,6 +1,6 @@
 """Usage: launcher.py PORT LOG_FILE
 
-Serves MiniStack on loopback, with the few mends that our tests need. Port 0 means any free one.
+Serves MiniStack on loopback, with the few fixes that our tests need. Port 0 means any free one.
 Prints the endpoint once requests are taken; all later output goes to the log.
 """
 

@@ -1,5 +1,6 @@
 import ts from 'typescript';
-import { DIST, ROOT, TSCONFIG } from './layout.ts';
+import { ROOT } from '../../infra/local/paths.ts';
+import { DIST, TSCONFIG } from './layout.ts';
 
 const RELATIVE_IMPORT = /(['"])(\.\.?\/[^'"]+)\.ts\1/g;
 

@@ -1,9 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../../infra/local/paths.ts';
-import { SUPERVISOR_ENTRY } from '../../infra/supervisor-entry.ts';
-
-export { ROOT, SUPERVISOR_ENTRY as SUPERVISOR };
 
 /** It mirrors the source: `a/b.ts` becomes `a/b.js` and `a/b.cjs`, each with its declarations. */
 export const DIST = join(ROOT, 'dist');

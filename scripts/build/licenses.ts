@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Metafile } from 'esbuild';
-import { DIST, ROOT } from './layout.ts';
+import { ROOT } from '../../infra/local/paths.ts';
+import { DIST } from './layout.ts';
 
 const PACKAGE_FOLDER = /.*node_modules\/(@[^/]+\/)?[^/]+/;
 

@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { bundleCommand } from '../../cli/build/bundle.ts';
 import { writePage } from '../../cli/console/bundle.ts';
 import { SPLIT_SCRIPT } from '../../infra/bundling.ts';
+import { SUPERVISOR_ENTRY } from '../../infra/supervisor-entry.ts';
 import { writeDeclarations } from './declarations.ts';
-import { DIST, ENTRY_POINTS, SUPERVISOR } from './layout.ts';
+import { DIST, ENTRY_POINTS } from './layout.ts';
 import { writeLicenses } from './licenses.ts';
 import { writeCommonJs, writeEsModules } from './modules.ts';
 
@@ -13,7 +14,7 @@ await rm(DIST, { recursive: true, force: true });
 const [page, commonJs] = await Promise.all([
   writePage(),
   writeCommonJs(ENTRY_POINTS),
-  writeEsModules([...ENTRY_POINTS, SUPERVISOR, SPLIT_SCRIPT]),
+  writeEsModules([...ENTRY_POINTS, SUPERVISOR_ENTRY, SPLIT_SCRIPT]),
   bundleCommand(join(DIST, 'cli')),
 ]);
 writeLicenses(page, commonJs);

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join, posix, relative, sep } from 'node:path';
 import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
-import { DIST, ROOT } from './layout.ts';
+import { ROOT } from '../../infra/local/paths.ts';
+import { DIST } from './layout.ts';
 
 const COMMON = {
   absWorkingDir: ROOT,
