@@ -1,8 +1,7 @@
 // The requests that the page may send. Objects are strict, since a misspelt filter would make a command take more
 // messages.
 import * as v from 'valibot';
-import type { Attributes } from '../../shared/operator/browser.ts';
-import { RETRY_QUEUES } from '../../shared/operator/browser.ts';
+import { type Attributes, RETRY_QUEUES } from '../../shared/operator/browser.ts';
 import { DEATH_KINDS, LISTED_STATUSES } from '../../shared/operator/index.ts';
 import { whyNotBase64 } from './base64.ts';
 

@@ -1,8 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { InvalidInputError } from '../../shared/operator/index.ts';
-import type { LabelledValue } from './json-splitter.ts';
-import { JsonSplitter } from './json-splitter.ts';
+import { JsonSplitter, type LabelledValue } from './json-splitter.ts';
 import { linesOf } from './lines.ts';
 import { parseValue } from './parse-json.ts';
 

@@ -40,7 +40,7 @@ export interface AwsLookups {
 /** The operator's verbs over any ports. History and events record `name` for each command. */
 export function operatorOver(findPorts: () => Promise<Ports>, name: string, aws?: AwsLookups): Operator {
   const by = trimmed(name, 200);
-  const engine = async () => new Engine(await findPorts());
+  const newEngine = async () => new Engine(await findPorts());
   const urlOf = async (queue: string) => (aws && !queue.includes('/') ? aws.urlOf(queue) : queue);
 
   async function engineOf(application: string): Promise<Engine> {
@@ -49,54 +49,55 @@ export function operatorOver(findPorts: () => Promise<Ports>, name: string, aws?
   }
 
   async function run(command: SingleCommand): Promise<CommandResult> {
+    const engine = await newEngine();
     switch (command.verb) {
       case 'edit':
-        return editMessage(await engine(), command.id, command, by);
+        return editMessage(engine, command.id, command, by);
       case 'endConversation':
-        return endByCommand(await engine(), command.handle, command, by);
+        return endByCommand(engine, command.handle, command, by);
       case 'reopenConversation':
-        return reopenByCommand(await engine(), command.handle, command, engineOf);
+        return reopenByCommand(engine, command.handle, command, engineOf);
       case 'openCircuit':
-        return withNameCheck(await engine(), command.name, (on) => openByCommand(on, command.name, by, command.reason));
+        return withNameCheck(engine, command.name, () => openByCommand(engine, command.name, by, command.reason));
       case 'closeCircuit':
-        return withNameCheck(await engine(), command.name, (on) => closeByCommand(on, command.name, by, command));
+        return withNameCheck(engine, command.name, () => closeByCommand(engine, command.name, by, command));
       case 'enableQueue':
-        return enableQueue(await engine(), by, command);
+        return enableQueue(engine, by, command);
       case 'disableQueue':
-        return disableQueue(await engine(), by, command.reason);
+        return disableQueue(engine, by, command.reason);
       default:
         throw new InvalidInputError(`${JSON.stringify(Object(command).verb)} is not a command.`);
     }
   }
 
   return {
-    status: async (options = {}) => statusOf(await engine(), aws?.inputSettings(), aws?.mappings, options),
+    status: async (options = {}) => statusOf(await newEngine(), aws?.inputSettings(), aws?.mappings, options),
     mayCommand: async () => aws?.mayWrite?.() ?? true,
-    list: async (filter = {}, options = {}) => listMessages(await engine(), filter, options),
-    groups: async (filter = {}, options = {}) => groupMessages(await engine(), filter, options),
-    show: async (id) => showMessage(await engine(), id),
-    preview: async (selection, options = {}) => preview(await engine(), selection, options),
+    list: async (filter = {}, options = {}) => listMessages(await newEngine(), filter, options),
+    groups: async (filter = {}, options = {}) => groupMessages(await newEngine(), filter, options),
+    show: async (id) => showMessage(await newEngine(), id),
+    preview: async (selection, options = {}) => preview(await newEngine(), selection, options),
 
-    replay: async (selection, options = {}) => moveMessages(await engine(), selection, 'input', by, options),
-    move: async (selection, options) => moveMessages(await engine(), selection, options.to, by, options),
-    discard: async (selection, options) => discardMessages(await engine(), selection, by, options),
-    purge: async (options) => discardMessages(await engine(), { filter: { queue: options.queue } }, by, options),
-    outcomes: async (taken) => outcomesOf(await engine(), taken),
-    follow: async (taken, options = {}) => follow(await engine(), taken, options),
+    replay: async (selection, options = {}) => moveMessages(await newEngine(), selection, 'input', by, options),
+    move: async (selection, options) => moveMessages(await newEngine(), selection, options.to, by, options),
+    discard: async (selection, options) => discardMessages(await newEngine(), selection, by, options),
+    purge: async (options) => discardMessages(await newEngine(), { filter: { queue: options.queue } }, by, options),
+    outcomes: async (taken) => outcomesOf(await newEngine(), taken),
+    follow: async (taken, options = {}) => follow(await newEngine(), taken, options),
     edit: (id, change) => run({ ...change, verb: 'edit', id }).then(hasChanged),
 
-    send: async (messages, options = {}) => sendDrafts(await engine(), messages, by, options),
+    send: async (messages, options = {}) => sendDrafts(await newEngine(), messages, by, options),
     async *export(selection, options = {}) {
-      yield* exportMessages(await engine(), selection, options);
+      yield* exportMessages(await newEngine(), selection, options);
     },
     import: async (options) =>
-      importQueue(await engine(), await urlOf(options.fromQueue), options, await aws?.inputUrl()),
+      importQueue(await newEngine(), await urlOf(options.fromQueue), options, await aws?.inputUrl()),
     async *watch(options = {}) {
-      yield* watch(await engine(), options);
+      yield* watch(await newEngine(), options);
     },
 
     listConversations: async (options = {}) => listConversations(await findPorts(), options),
-    showConversation: async (handle, { limit } = {}) => showConversation(await engine(), handle, limit),
+    showConversation: async (handle, { limit } = {}) => showConversation(await newEngine(), handle, limit),
     endConversation: (handle, ending) => run({ ...ending, verb: 'endConversation', handle }).then(hasChanged),
     async reopenConversation(handle, options) {
       const { result, message } = await run({ ...options, verb: 'reopenConversation', handle, thisSideOnly: true });

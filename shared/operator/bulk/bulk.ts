@@ -8,8 +8,7 @@ import { explain } from '../explain.ts';
 import { checkCount } from '../input.ts';
 import type { SearchOptions } from '../queries/search.ts';
 import { pacer } from './pace.ts';
-import type { Progress, Report } from './report.ts';
-import { ReportBuilder } from './report.ts';
+import { type Progress, type Report, ReportBuilder } from './report.ts';
 
 export interface BulkOptions extends SearchOptions {
   /** The most messages to take. */

@@ -3,10 +3,8 @@ import type { Seen } from '../commands/seen.ts';
 import { checkCount } from '../input.ts';
 import { type Groups, groupByCause } from '../queries/groups.ts';
 import type { SearchOptions } from '../queries/search.ts';
-import type { Change } from './report.ts';
-import { addIfRoom } from './report.ts';
-import type { Selection } from './selection.ts';
-import { isOne, pickerFor } from './selection.ts';
+import { addIfRoom, type Change } from './report.ts';
+import { isOne, pickerFor, type Selection } from './selection.ts';
 
 export interface PreviewOptions extends SearchOptions {
   readonly limit?: number | undefined;

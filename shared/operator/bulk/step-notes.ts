@@ -1,6 +1,5 @@
 import type { MessageItem, OnceStep } from '../../core/model/items.ts';
-import type { Change } from './report.ts';
-import { addIfRoom } from './report.ts';
+import { addIfRoom, type Change } from './report.ts';
 
 const namesOf = (steps: readonly OnceStep[]) => steps.map(({ name }) => JSON.stringify(name)).join(', ');
 

@@ -15,10 +15,10 @@ import { LISTED_STATUSES } from '../rules/statuses.ts';
 export async function withNameCheck(
   engine: Engine,
   name: string,
-  run: (engine: Engine) => Promise<CommandResult>,
+  run: () => Promise<CommandResult>,
 ): Promise<CommandResult> {
   const seen = name === PLAIN_CIRCUIT ? [name] : await componentsSeen(engine);
-  const { result, message } = await run(engine);
+  const { result, message } = await run();
   if (seen.includes(name)) return { result, message };
   const others = seen.length > 0 ? ` Seen: ${seen.join(', ')}.` : '';
   return {

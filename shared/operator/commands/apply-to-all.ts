@@ -15,8 +15,8 @@ export interface CommandReport extends Report, Partial<StepsReport> {
   /** Whether the queue was off, so that what was replayed, or released by a discard, does not play yet. */
   readonly queueOff?: boolean;
   /**
-   * After a replay, move or send: how many messages of kind `id-conflict` or `out-of-order` were left out. Ask for those by
-   * id or by `kind`.
+   * After a replay, move or send: how many messages of kind `id-conflict` or `out-of-order` were left out. Ask for
+   * those by id or by `kind`.
    */
   readonly leftOut?: number;
   /** After a replay or move: the first 1,000 messages that it took. Pass them to `outcomes` or `follow`. */

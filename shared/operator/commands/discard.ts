@@ -6,8 +6,7 @@ import type { BulkOptions } from '../bulk/bulk.ts';
 import type { Selection } from '../bulk/selection.ts';
 import { storedReason } from '../input.ts';
 import type { Rule } from './apply.ts';
-import type { BulkCommand } from './apply-to-all.ts';
-import { applyToAll } from './apply-to-all.ts';
+import { applyToAll, type BulkCommand } from './apply-to-all.ts';
 
 export interface DiscardOptions extends BulkOptions {
   /** Kept in the history and announced, up to 1,000 characters. */

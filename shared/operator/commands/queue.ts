@@ -1,5 +1,4 @@
-import type { RuleContext } from '../../core/model/decision.ts';
-import { save } from '../../core/model/decision.ts';
+import { type RuleContext, save } from '../../core/model/decision.ts';
 import type { QueueSwitch } from '../../core/model/items.ts';
 import { MASTER_COPY, turnOff, turnOn } from '../../core/retry/queue-switch.ts';
 import { keys } from '../../core/table/keys.ts';

@@ -4,8 +4,7 @@ import { isInternalError } from '../../engine/faults.ts';
 import type { ChangeOutcome, UnitOfWork } from '../../engine/unit-of-work.ts';
 import { UnconfirmedError } from '../errors.ts';
 import { explain } from '../explain.ts';
-import type { CommandResult } from './result.ts';
-import { finishing } from './result.ts';
+import { type CommandResult, finishing } from './result.ts';
 
 /** Awaits the write that stores a command. If DynamoDB does not answer, the write may have gone through all the same. */
 export function storing<T>(write: Promise<T>): Promise<T> {

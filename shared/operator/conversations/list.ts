@@ -2,8 +2,7 @@ import { conversationsNeedFifo } from '../../core/message/outgoing.ts';
 import type { ConversationSummary, StatusEntry } from '../../core/table/status-index.ts';
 import { walkStatusIndex } from '../../engine/status-index.ts';
 import type { Page, Ports } from '../../ports.ts';
-import type { PageOptions } from '../queries/page.ts';
-import { pageOf } from '../queries/page.ts';
+import { type PageOptions, pageOf } from '../queries/page.ts';
 import { hasWords } from '../rules/filter.ts';
 
 export interface ConversationPageOptions extends PageOptions {

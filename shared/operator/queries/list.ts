@@ -5,8 +5,7 @@ import { listedRevisionOf } from '../commands/seen.ts';
 import { causeOf } from '../rules/cause.ts';
 import { type MessageFilter, queueNameOf, rangeOf, statusesOf } from '../rules/filter.ts';
 import { withLatestAttempts } from './last-failure.ts';
-import type { PageOptions } from './page.ts';
-import { pageOf } from './page.ts';
+import { type PageOptions, pageOf } from './page.ts';
 import { matching } from './search.ts';
 import { walkMessages } from './walk.ts';
 

@@ -6,8 +6,7 @@ import type { Engine } from '../../engine/engine.ts';
 import { readSwitch } from '../../engine/switch.ts';
 import { UnitOfWork } from '../../engine/unit-of-work.ts';
 import { entriesSince, type Seen } from '../commands/seen.ts';
-import type { HoldReason } from '../conversations/hold.ts';
-import { holdReasonOf } from '../conversations/hold.ts';
+import { type HoldReason, holdReasonOf } from '../conversations/hold.ts';
 import { pause } from '../pause.ts';
 import { IDS_PER_READ } from './read.ts';
 

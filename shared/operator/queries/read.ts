@@ -1,5 +1,4 @@
-import type { Payload } from '../../core/message/message.ts';
-import { isMessageId } from '../../core/message/message.ts';
+import { isMessageId, type Payload } from '../../core/message/message.ts';
 import type { MessageItem } from '../../core/model/items.ts';
 import { keys } from '../../core/table/keys.ts';
 import type { Engine } from '../../engine/engine.ts';

@@ -11,10 +11,8 @@ import { removeStaleCopies } from '../commands/stale-copies.ts';
 import { PAYLOADS_PER_READ } from '../queries/read.ts';
 import { givenIdOf, identified } from '../rules/resend.ts';
 import { needsRecord } from '../rules/restore.ts';
-import type { LabelledDraft } from './check-drafts.ts';
-import { checkDrafts } from './check-drafts.ts';
-import type { SendOptions, SendTask } from './send-one.ts';
-import { sendOne } from './send-one.ts';
+import { checkDrafts, type LabelledDraft } from './check-drafts.ts';
+import { type SendOptions, type SendTask, sendOne } from './send-one.ts';
 
 /**
  * The messages to send. They are read twice: once to check them all, and once to send. Pass a function to stream them.
