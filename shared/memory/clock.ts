@@ -10,7 +10,7 @@ interface Timer {
 const { setImmediate, setTimeout, clearTimeout } = globalThis;
 
 /** Resolves when no promise has anything left to do. */
-const pause = () => new Promise<void>((resolve) => setImmediate(resolve));
+const promisesSettled = () => new Promise<void>((resolve) => setImmediate(resolve));
 
 /** Time that moves only when it is told to. Timers fire by their time, and then in the order that they were set. */
 export class VirtualClock implements Clock {
@@ -39,7 +39,7 @@ export class VirtualClock implements Clock {
     return this.#busyMs;
   }
 
-  /** Moves on as code that hogs the processor does: no timer fires meanwhile. */
+  /** Moves on as if synchronous code had run for so long: no timer fires meanwhile. */
   block(ms: number): void {
     this.#now += ms;
     this.#busyMs += ms;
@@ -84,21 +84,21 @@ export class VirtualClock implements Clock {
     const release = () => {
       if (held) this.#holds--;
       held = false;
-      clearTimeout(patience);
+      clearTimeout(giveUp);
       this.#wake?.();
     };
-    const patience = setTimeout(release, patienceMs);
+    const giveUp = setTimeout(release, patienceMs);
     this.#holds++;
     return release;
   }
 
   async #settle(end: number): Promise<void> {
-    await pause();
+    await promisesSettled();
     while (this.#holds > 0) {
       const gap = Math.min(this.nextTimerAt ?? Infinity, end) - this.#now;
       if (gap <= 0) return;
       const woken = await this.#wokenWithin(gap);
-      await pause();
+      await promisesSettled();
       if (!woken) return;
     }
   }
@@ -106,7 +106,7 @@ export class VirtualClock implements Clock {
   /** Waits in real time for a hold to end or a timer to be set. */
   #wokenWithin(ms: number): Promise<boolean> {
     return new Promise((resolve) => {
-      // Node fires a longer timer at once, and patience ends long before this.
+      // Node fires a longer timer at once, and every hold ends long before this.
       const timeout = setTimeout(resolve, Math.min(ms, 2 ** 31 - 1), false);
       const others = this.#wake;
       this.#wake = () => {

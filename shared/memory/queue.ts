@@ -18,7 +18,7 @@ export interface QueuedMessage {
 /** SQS counts in whole seconds, and the AWS adapter rounds up. */
 const inWholeSeconds = (ms: number) => Math.max(Math.ceil(ms / SECOND), 0) * SECOND;
 
-/** Each receive makes the receipts before it stale. */
+/** A message's receipt handle. Each receive makes the earlier ones stale. */
 export const receiptOf = ({ origin, receiveCount }: QueuedMessage): string => `${receiveCount} ${origin.sqsMessageId}`;
 
 /** One SQS queue. It is FIFO when its name ends in `.fifo`. */
@@ -108,13 +108,13 @@ export class MemoryQueue {
     return this.#messages.size === 0 ? undefined : Math.max(this.#firstAvailableAt, now);
   }
 
-  delete(receipt: string): void {
-    const message = this.#holderOf(receipt);
+  delete(receiptHandle: string): void {
+    const message = this.#messageFor(receiptHandle);
     if (message) this.#remove(message);
   }
 
-  reveal(receipt: string, afterMs: number): void {
-    const message = this.#holderOf(receipt);
+  reveal(receiptHandle: string, afterMs: number): void {
+    const message = this.#messageFor(receiptHandle);
     if (message) this.#replace({ ...message, visibleAt: this.#clock.now() + inWholeSeconds(afterMs) });
   }
 
@@ -145,9 +145,9 @@ export class MemoryQueue {
     this.#firstAvailableAt = undefined;
   }
 
-  #holderOf(receipt: string): QueuedMessage | undefined {
-    const message = this.#messages.get(receipt.slice(receipt.indexOf(' ') + 1));
-    return message && receiptOf(message) === receipt ? message : undefined;
+  #messageFor(receiptHandle: string): QueuedMessage | undefined {
+    const message = this.#messages.get(receiptHandle.slice(receiptHandle.indexOf(' ') + 1));
+    return message && receiptOf(message) === receiptHandle ? message : undefined;
   }
 }
 

@@ -4,8 +4,9 @@ import { SQS } from '../core/model/limits.ts';
 import { HOUR, queueName, type RungOrDead, type Settings } from '../core/model/settings.ts';
 import type { Clock, Delivery, Queue, Queues, SendEntry, SendResult } from '../ports.ts';
 import { MemoryQueue, type QueuedMessage, receiptOf } from './queue.ts';
+import { allRefused, refused, sent } from './send-results.ts';
 
-const MAX_VISIBILITY_MS = 12 * HOUR;
+export const MAX_VISIBILITY_MS = 12 * HOUR;
 
 /** An application's own queues, and any others that were added or connected. No call waits. */
 export class MemoryQueues implements Queues {
@@ -17,13 +18,13 @@ export class MemoryQueues implements Queues {
   /** By URL. */
   readonly #queues = new Map<string, MemoryQueue>();
   readonly #ownUrls: Partial<Record<RungOrDead, string>> = {};
-  #sent = 0;
+  #lastId = 0;
 
   constructor(settings: Settings, clock: Clock) {
     this.#settings = settings;
     this.#clock = clock;
-    const places: RungOrDead[] = ['input', ...settings.ladder.retryQueues.map(({ queue }) => queue), 'dead'];
-    for (const place of places) this.add(place);
+    const own: RungOrDead[] = ['input', ...settings.ladder.retryQueues.map(({ queue }) => queue), 'dead'];
+    for (const queue of own) this.add(queue);
   }
 
   urlOf(queue: Queue): string {
@@ -36,12 +37,12 @@ export class MemoryQueues implements Queues {
   add(queue: Queue): void {
     const url = this.urlOf(queue);
     if (this.#queues.has(url)) return;
-    this.#queues.set(url, new MemoryQueue(url, this.#clock, () => `${this.#settings.application}-${++this.#sent}`));
+    this.#queues.set(url, new MemoryQueue(url, this.#clock, () => `${this.#settings.application}-${++this.#lastId}`));
   }
 
-  /** Makes a URL, by default the queue's own, lead to another application's input queue. */
-  connect(other: MemoryQueues, url = other.urlOf('input')): void {
-    this.#queues.set(url, other.#existing('input'));
+  /** Lets this application send to another's input queue. */
+  connect(other: MemoryQueues): void {
+    this.#queues.set(other.urlOf('input'), other.#existing('input'));
   }
 
   /** Deletes a queue with its messages. */
@@ -66,23 +67,22 @@ export class MemoryQueues implements Queues {
 
   async send(queue: Queue, entries: readonly SendEntry[]): Promise<SendResult[]> {
     const target = this.#find(queue);
-    const refuseAll = (name: string, message: string) => entries.map(() => refused(name, message));
-    if (!target) return refuseAll('QueueDoesNotExist', this.#missing(queue));
+    if (!target) return allRefused(entries, 'QueueDoesNotExist', this.#missing(queue));
     if (entries.length > SQS.maxBatch) {
-      return refuseAll('TooManyEntriesInBatchRequest', `A batch has at most ${SQS.maxBatch} entries.`);
+      return allRefused(entries, 'TooManyEntriesInBatchRequest', `A batch has at most ${SQS.maxBatch} entries.`);
     }
     if (entries.reduce((bytes, { payload }) => bytes + sizeOf(payload), 0) > SQS.maxBytes) {
-      return refuseAll('BatchRequestTooLong', `A batch has at most ${SQS.maxBytes} bytes.`);
+      return allRefused(entries, 'BatchRequestTooLong', `A batch has at most ${SQS.maxBytes} bytes.`);
     }
     return entries.map((entry) => {
       const flaw = target.whyRefused(entry);
       if (flaw) return refused('InvalidParameterValue', `The message was refused because ${flaw}.`);
       target.add(entry, this.sender);
-      return { status: 'sent' };
+      return sent();
     });
   }
 
-  /** `max` may be above SQS's 10, to stand for a Lambda batch. */
+  /** `max` may be above SQS's 10, as a Lambda batch can be. */
   async receive(queue: Queue, hideForMs: number, max: number = SQS.maxBatch): Promise<Delivery[]> {
     if (hideForMs > MAX_VISIBILITY_MS) throw new Error('A message can be hidden for at most 12 hours.');
     return this.#existing(queue)
@@ -130,5 +130,3 @@ export class MemoryQueues implements Queues {
     return `The queue ${this.urlOf(queue)} does not exist.`;
   }
 }
-
-const refused = (name: string, message: string): SendResult => ({ status: 'refused', reason: { name, message } });

@@ -8,17 +8,17 @@ export interface KeyRange {
   readonly limit?: number | undefined;
 }
 
-/** DynamoDB sorts text by its UTF-8 bytes, and JavaScript by its UTF-16 units. */
-const inByteOrder = (text: string) => Buffer.from(text).toString('latin1');
+/** DynamoDB sorts text by its UTF-8 bytes, and JavaScript by its UTF-16 units. This has a character for each byte. */
+const bytesOf = (key: string) => (/[\x80-\uffff]/.test(key) ? Buffer.from(key).toString('latin1') : key);
 
 /** A time as a key. */
 export const sortableTime = (ms: number): string => ms.toFixed(3).padStart(20, '0');
 
 /** A map in DynamoDB's order of keys. Reading a range costs about as much as it returns. */
 export class SortedMap<T> {
-  /** The keys in byte order. They are split into blocks, none empty, so that a change moves few of them. */
+  /** The keys' bytes, in order. They are split into blocks, none empty, so that a change moves few of them. */
   readonly #blocks: string[][] = [];
-  readonly #byRank = new Map<string, readonly [string, T]>();
+  readonly #byBytes = new Map<string, readonly [string, T]>();
   readonly #blockSize: number;
 
   constructor(blockSize = 256) {
@@ -26,60 +26,60 @@ export class SortedMap<T> {
   }
 
   get(key: string): T | undefined {
-    return this.#byRank.get(inByteOrder(key))?.[1];
+    return this.#byBytes.get(bytesOf(key))?.[1];
   }
 
   /** `undefined` deletes the entry. */
   set(key: string, value: T | undefined): void {
-    const rank = inByteOrder(key);
+    const bytes = bytesOf(key);
     if (value === undefined) {
-      if (this.#byRank.delete(rank)) this.#remove(rank);
+      if (this.#byBytes.delete(bytes)) this.#remove(bytes);
       return;
     }
-    if (!this.#byRank.has(rank)) this.#insert(rank);
-    this.#byRank.set(rank, [key, value]);
+    if (!this.#byBytes.has(bytes)) this.#insert(bytes);
+    this.#byBytes.set(bytes, [key, value]);
   }
 
   range({ gt, gte, lt, lte, reverse, limit = Infinity }: KeyRange = {}): (readonly [string, T])[] {
-    const [lowest = ''] = ranksOf(gte, successorOf(gt)).reverse();
-    const [end] = ranksOf(lt, successorOf(lte));
+    const [lowest = ''] = sortedBytesOf(gte, successorOf(gt)).reverse();
+    const [end] = sortedBytesOf(lt, successorOf(lte));
     const first = this.#blockFor(lowest);
     const last = end === undefined ? this.#blocks.length - 1 : this.#blockFor(end);
     const found: string[] = [];
     for (let step = 0; step <= last - first && found.length < limit; step++) {
       const block = this.#blocks[reverse ? last - step : first + step] ?? [];
-      const ranks = block.slice(positionIn(block, lowest), end === undefined ? undefined : positionIn(block, end));
-      found.push(...(reverse ? ranks.reverse() : ranks));
+      const inRange = block.slice(positionIn(block, lowest), end === undefined ? undefined : positionIn(block, end));
+      found.push(...(reverse ? inRange.reverse() : inRange));
     }
-    return found.slice(0, limit).map((rank) => this.#byRank.get(rank) as readonly [string, T]);
+    return found.slice(0, limit).map((bytes) => this.#byBytes.get(bytes) as readonly [string, T]);
   }
 
-  #insert(rank: string): void {
-    const index = this.#blockFor(rank);
+  #insert(bytes: string): void {
+    const index = this.#blockFor(bytes);
     const block = this.#blocks[index] ?? [];
     this.#blocks[index] = block;
-    block.splice(positionIn(block, rank), 0, rank);
+    block.splice(positionIn(block, bytes), 0, bytes);
     if (block.length >= 2 * this.#blockSize) this.#blocks.splice(index + 1, 0, block.splice(this.#blockSize));
   }
 
-  #remove(rank: string): void {
-    const index = this.#blockFor(rank);
+  #remove(bytes: string): void {
+    const index = this.#blockFor(bytes);
     const block = this.#blocks[index] ?? [];
-    block.splice(positionIn(block, rank), 1);
+    block.splice(positionIn(block, bytes), 1);
     if (block.length === 0) this.#blocks.splice(index, 1);
   }
 
-  #blockFor(rank: string): number {
-    return Math.max(countLeading(this.#blocks, ([first = '']) => first <= rank) - 1, 0);
+  #blockFor(bytes: string): number {
+    return Math.max(countLeading(this.#blocks, ([first = '']) => first <= bytes) - 1, 0);
   }
 }
 
 const successorOf = (key: string | undefined) => (key === undefined ? undefined : `${key}\0`);
 
-const ranksOf = (...keys: (string | undefined)[]) =>
-  keys.flatMap((key) => (key === undefined ? [] : [inByteOrder(key)])).sort();
+const sortedBytesOf = (...keys: (string | undefined)[]) =>
+  keys.flatMap((key) => (key === undefined ? [] : [bytesOf(key)])).sort();
 
-const positionIn = (block: readonly string[], rank: string) => countLeading(block, (other) => other < rank);
+const positionIn = (block: readonly string[], bytes: string) => countLeading(block, (other) => other < bytes);
 
 /** A binary search, for a list whose matches all come first. */
 function countLeading<T>(list: readonly T[], matches: (entry: T) => boolean): number {

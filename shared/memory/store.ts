@@ -8,11 +8,11 @@ import type { Action, CancellationReason, CommitResult } from '../core/table/tra
 import type { Values } from '../core/table/values.ts';
 import type { Write } from '../core/table/writes.ts';
 import type { Page, ShardScan, SortKeyRange, Store } from '../ports.ts';
-import { whyRefused } from './refusals.ts';
 import { RowIndex } from './row-index.ts';
 import { sortableTime } from './sorted-map.ts';
 import { MemoryTables } from './tables/tables.ts';
 import { DynamoDbError } from './tables/wire.ts';
+import { whyRefused } from './transaction-refusals.ts';
 
 /**
  * Says how DynamoDB would fail a handler's write, or nothing to let it pass. It is also asked about writes that
@@ -25,7 +25,7 @@ export interface MemoryStoreOptions {
   /** The user's tables. While there are none, handlers' writes are recorded but not applied. */
   readonly tables?: MemoryTables | undefined;
   /**
-   * The most entries in a page. It stands in for DynamoDB's 1 MB.
+   * The most entries in a page. DynamoDB's limit is 1 MB instead.
    * @default 100
    */
   readonly pageSize?: number | undefined;
@@ -109,9 +109,9 @@ export class MemoryStore implements Store {
   async commit(actions: readonly Action[]): Promise<CommitResult> {
     const flaw = whyRefused(actions);
     if (flaw) return refused(flaw);
-    const verdicts = actions.map((action) => this.#verdictOn(action));
-    if (verdicts.includes('refused')) return refused('The request is not valid');
-    const reasons = verdicts.map((verdict) => (verdict && verdict !== 'refused' ? REASONS[verdict] : undefined));
+    const failures = actions.map((action) => this.#failureOf(action));
+    if (failures.includes('refused')) return refused('The request is not valid');
+    const reasons = failures.map((failure) => (failure && failure !== 'refused' ? REASONS[failure] : undefined));
     const result = this.#writeToTables(actions, reasons);
     if (result.status !== 'committed') return result;
     for (const action of actions) this.#apply(action);
@@ -151,7 +151,7 @@ export class MemoryStore implements Store {
     return { ...this.#counts };
   }
 
-  #verdictOn(action: Action): ReturnType<Judge> {
+  #failureOf(action: Action): ReturnType<Judge> {
     if (action.type === 'write') return this.judge?.(action.write);
     if (action.type === 'remove' || action.type === 'count' || action.expect === undefined) return undefined;
     const row = this.#rows.get(addressOf(action.type === 'put' ? action.row.key : action.key));
@@ -173,7 +173,8 @@ export class MemoryStore implements Store {
 
   #set(key: Key, row: Row | undefined): void {
     const address = addressOf(key);
-    for (const index of Object.values(this.#indexes)) index.replace(this.#rows.get(address), row);
+    const before = this.#rows.get(address);
+    for (const index of Object.values(this.#indexes)) index.replace(before, row);
     if (row) this.#rows.set(address, row);
     else this.#rows.delete(address);
   }

@@ -32,9 +32,8 @@ export type KeyNames = (table: string | undefined) => readonly string[] | undefi
 export class Bill {
   units: Units = { tableWrites: 0, statusIndexWrites: 0, dueIndexWrites: 0, reads: 0 };
   readonly #items = new Map<string, Attributes>();
-  /** By table. A put does not say which of its attributes are its key. */
+  /** By table, as reads and other writes have shown them. A put does not say which of its attributes are its key. */
   readonly #keyNames = new Map<string | undefined, string[]>();
-
   readonly #knownKeyNames: KeyNames;
 
   constructor(knownKeyNames: KeyNames = () => undefined) {
@@ -92,10 +91,10 @@ function indexWrites(index: Index, before?: Attributes, after?: Attributes): num
   const names = [...key, ...(index.projected ?? []), TABLE.partitionKey, TABLE.sortKey];
   const entries = [before, after].flatMap((item) => (item?.[index.partitionKey] ? [pick(item, names)] : []));
   const costs = entries.map((entry) => unitsFor(bytesOf(entry), WRITE_UNIT_BYTES));
-  const share = (names: readonly string[]) =>
+  const agreeOn = (names: readonly string[]) =>
     entries.length === 2 && new Set(entries.map((entry) => JSON.stringify(pick(entry, names)))).size === 1;
-  if (share(names)) return 0;
-  return share(key) ? Math.max(...costs) : costs.reduce((sum, cost) => sum + cost, 0);
+  if (agreeOn(names)) return 0;
+  return agreeOn(key) ? Math.max(...costs) : costs.reduce((sum, cost) => sum + cost, 0);
 }
 
 const pick = (item: Attributes, names: readonly string[]): Attributes =>

@@ -2,9 +2,10 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { chunked } from '../core/model/chunked.ts';
 import { SQS } from '../core/model/limits.ts';
 import type { Rung } from '../core/model/settings.ts';
-import { defaultVisibilityMs, HOUR, MINUTE, timeoutsWithin } from '../core/model/settings.ts';
+import { defaultVisibilityMs, MINUTE, timeoutsWithin } from '../core/model/settings.ts';
 import { sleep } from '../engine/retries.ts';
 import type { MemoryPorts } from '../memory/ports.ts';
+import { MAX_VISIBILITY_MS } from '../memory/queues.ts';
 import type { ExceptionClasses } from '../player/exception-class.ts';
 import { playExceptionClass } from '../player/exception-class.ts';
 import type { Handlers } from '../player/handlers.ts';
@@ -15,7 +16,7 @@ import { LATENCY_MS } from './latency.ts';
 import type { Process } from './process.ts';
 import { SupervisorSchedule } from './supervisor-schedule.ts';
 
-/** The user's code and the processes that it runs in. The kit and the fault simulation each bring their own. */
+/** The user's code, its processes and how it is polled. The kit and the fault simulation each have their own. */
 export interface Platform<P extends Process> {
   newProcess(): P;
   handlersIn(process: P): Handlers;
@@ -39,7 +40,7 @@ export class Lambdas<P extends Process = Process> {
   readonly #ports: MemoryPorts;
   readonly #platform: Platform<P>;
   readonly #schedule: SupervisorSchedule;
-  /** For each queue. A throttled batch waits here. */
+  /** By queue: the limit that a throttled batch waits for, and how many batches have been received and not ended. */
   readonly #pollers: Map<Rung, { readonly limit: LimitFunction; batches: number }>;
   /** The player's idle processes. Lambda uses a warm one when it can. */
   readonly #warm: P[] = [];
@@ -130,14 +131,14 @@ export class Lambdas<P extends Process = Process> {
 
   #nextPollAt(rung: Rung): number {
     const { queues, mappings } = this.#ports;
-    const room = this.#platform.pollers(rung) + Number(this.#platform.latency);
-    const isPolling = (this.#pollers.get(rung)?.batches ?? 0) < room && mappings.polls(rung);
+    const maxBatches = this.#platform.pollers(rung) + Number(this.#platform.latency);
+    const isPolling = (this.#pollers.get(rung)?.batches ?? 0) < maxBatches && mappings.polls(rung);
     return (isPolling ? queues.nextVisibleAt(rung) : undefined) ?? Infinity;
   }
 
   #visibilityOf(rung: Rung): number {
     const { ladder, playerTimeoutMs } = this.#ports.settings;
     const delayMs = ladder.retryQueues.find(({ queue }) => queue === rung)?.delayMs ?? 0;
-    return Math.min(defaultVisibilityMs(playerTimeoutMs) + Math.min(delayMs, SQS.maxDelayMs), 12 * HOUR);
+    return Math.min(defaultVisibilityMs(playerTimeoutMs) + Math.min(delayMs, SQS.maxDelayMs), MAX_VISIBILITY_MS);
   }
 }

@@ -1,3 +1,4 @@
+import { counterKeys } from '../aws/counters.ts';
 import { addressOf } from '../core/table/keys.ts';
 import type { Action, CancellationReason, CommitResult } from '../core/table/transaction.ts';
 import type { Write } from '../core/table/writes.ts';
@@ -11,7 +12,7 @@ import type { AwsCall, Network } from './process.ts';
 export const LATENCY_MS = { call: 5, transaction: 15 } as const;
 
 /** DynamoDB's adapter spreads the running totals over this many items. */
-const COUNTERS = 100;
+export const COUNTERS = counterKeys().length;
 
 const CONFLICT: CancellationReason = {
   type: 'busy',
@@ -27,14 +28,14 @@ type Touched = string | Write;
 const isSameItem = (a: Touched, b: Touched) =>
   typeof a === 'string' || typeof b === 'string' ? a === b : sameItem(a, b) === true;
 
-/** Each call takes its time. A commit that touches an item while a transaction holds it is cancelled. */
+/** Each call takes its time. A commit that touches an item while a transaction is in progress on it is cancelled. */
 export function withLatency(
   { clock, chance, store }: Timing & { readonly store: MemoryStore },
   network: Network,
 ): Network {
-  const underWay = new Set<readonly Touched[]>();
+  const inProgress = new Set<readonly Touched[]>();
 
-  /** A put does not say which of its attributes are its key, so another write to the same item stands in for it. */
+  /** A put does not say which of its attributes are its key, so it is compared as a delete of the same item. */
   function withKey(write: Write): Write {
     const { TableName, Item } = write.Put ?? {};
     const names = store.tables.keyNamesOf(TableName);
@@ -51,13 +52,13 @@ export function withLatency(
 
   async function commit(call: AwsCall, actions: readonly Action[]): Promise<unknown> {
     const touched = actions.map(touchedBy);
-    const held = [...underWay].flat();
-    const reasons = touched.map((item) => (held.some((other) => isSameItem(item, other)) ? CONFLICT : undefined));
+    const locked = [...inProgress].flat();
+    const reasons = touched.map((item) => (locked.some((other) => isSameItem(item, other)) ? CONFLICT : undefined));
     const cancelled: CommitResult | undefined = reasons.some(Boolean) ? { status: 'cancelled', reasons } : undefined;
 
-    if (!cancelled && isTransaction(actions)) underWay.add(touched);
+    if (!cancelled && isTransaction(actions)) inProgress.add(touched);
     await sleep(clock, isTransaction(actions) ? LATENCY_MS.transaction : LATENCY_MS.call);
-    underWay.delete(touched);
+    inProgress.delete(touched);
     return network(cancelled ? { ...call, perform: async () => cancelled } : call);
   }
 

@@ -14,17 +14,19 @@ export interface AwsCall {
 /** What lies between a process and AWS. It may delay a call, count it, or fail it. */
 export type Network = (call: AwsCall) => Promise<unknown>;
 
+const nothing = () => {};
+
 export const never = (): Promise<never> => new Promise(() => {});
 
 /** The same ports, with every call to AWS going through a network. */
 export function portsOver(ports: Ports, network: Network): Ports {
-  const proxies = PORTS.map((port) => {
-    const call =
-      (method: string) =>
+  const handler: ProxyHandler<{ readonly port: AwsCall['port'] }> = {
+    get:
+      ({ port }, method: string) =>
       (...args: unknown[]) =>
-        network({ port, method, args, perform: () => Reflect.get(ports[port], method).apply(ports[port], args) });
-    return [port, new Proxy({}, { get: (_, method: string) => call(method) })];
-  });
+        network({ port, method, args, perform: () => Reflect.get(ports[port], method).apply(ports[port], args) }),
+  };
+  const proxies = PORTS.map((port) => [port, new Proxy({ port }, handler)]);
   return { ...ports, ...Object.fromEntries(proxies) };
 }
 
@@ -37,8 +39,8 @@ export class Process {
   readonly #onDeath = new Set<() => void>();
 
   /** `skewMs` is how far its clock is ahead. */
-  constructor(world: Ports, network: Network, skewMs = 0) {
-    const { clock } = world;
+  constructor(ports: Ports, network: Network, skewMs = 0) {
+    const { clock } = ports;
     const untilDeath: Network = async (call) => {
       if (this.dead) return never();
       try {
@@ -49,7 +51,7 @@ export class Process {
     };
     this.#clock = clock;
     this.ports = {
-      ...portsOver(world, untilDeath),
+      ...portsOver(ports, untilDeath),
       clock: {
         now: () => clock.now() + skewMs,
         until: (date) => clock.until(date) - skewMs,
@@ -62,21 +64,20 @@ export class Process {
   /** Runs one invocation. Resolves to nothing if the process dies first, as it does when its time is up. */
   run<T>(timeoutMs: number, work: (invocation: Invocation) => Promise<T>): Promise<T | undefined> {
     const cancel = this.#clock.after(timeoutMs, () => this.die());
-    let forget = () => {};
+    let stopListening = nothing;
     return new Promise<T | undefined>((resolve, reject) => {
-      forget = this.onDeath(() => resolve(undefined));
+      stopListening = this.onDeath(() => resolve(undefined));
       const deadline = this.ports.clock.now() + timeoutMs;
       work({ deadline, context: this.#contextUntil(deadline) }).then(resolve, reject);
     }).finally(() => {
       cancel();
-      forget();
+      stopListening();
     });
   }
 
   #contextUntil(deadline: number): InvocationContext {
     const { settings, clock } = this.ports;
     const functionName = `${settings.application}-test`;
-    const nothing = () => {};
     return {
       awsRequestId: `request-${++Process.#invocations}`,
       functionName,

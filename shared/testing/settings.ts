@@ -29,10 +29,10 @@ export function settingsFor(options: TestSettings, hasExceptionClass: boolean): 
     retentionMs: options.retentionMs ?? DEFAULTS.retentionMs,
     maxChainLength: options.maxChainLength ?? DEFAULTS.maxChainLength,
     handlerTimeoutMs,
-    // It leaves the handlers their timeout, as the construct's default does.
+    // Long enough for a handler to use its whole timeout, as the construct's default is.
     playerTimeoutMs: Math.max(2 * handlerTimeoutMs, handlerTimeoutMs + 2 * timeouts.commitReserveMs),
     circuitBreaker: buildCircuitBreaker(options.circuitBreaker),
-    // The pause stands for a trip through SQS, which takes no time here either.
+    // The pause between attempts replaces a trip through SQS, which takes no time without `latency`.
     retryPauseMs: options.latency ? undefined : 0,
     ladder: buildLadder(options.retry),
     exceptionClass: hasExceptionClass ? { timeoutMs: handlerTimeoutMs } : undefined,

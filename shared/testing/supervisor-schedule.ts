@@ -6,28 +6,10 @@ import { decodeItem } from '../core/table/format.ts';
 import { addressOf, keys } from '../core/table/keys.ts';
 import type { Row } from '../core/table/rows.ts';
 import type { MemoryPorts } from '../memory/ports.ts';
-import { SortedMap, sortableTime } from '../memory/sorted-map.ts';
+import { DueTimes } from './due-times.ts';
 
-/** Rounds after a change of the switch, in case the mappings never follow it. */
+/** The most rounds that are run for one change of the switch, since the mappings may never follow it. */
 const ROUNDS_TO_FOLLOW_SWITCH = 30;
-
-/** When each of some items is due, with the first of those times at hand. */
-class DueTimes {
-  readonly #times = new Map<string, number>();
-  readonly #inOrder = new SortedMap<number>();
-
-  set(address: string, at: number | undefined): void {
-    const before = this.#times.get(address);
-    if (before !== undefined) this.#inOrder.set(sortableTime(before) + address, undefined);
-    if (at === undefined) return void this.#times.delete(address);
-    this.#times.set(address, at);
-    this.#inOrder.set(sortableTime(at) + address, at);
-  }
-
-  get first(): number {
-    return this.#inOrder.range({ limit: 1 })[0]?.[1] ?? Infinity;
-  }
-}
 
 /** Follows a store's commits to skip the supervisor's rounds that would find nothing, so that a day passes quickly. */
 export class SupervisorSchedule {
@@ -60,12 +42,12 @@ export class SupervisorSchedule {
     this.#eventsSeen = bus.events.length;
 
     const earliest = this.#lastRoundAt + settings.graceMs;
-    // Something else happens first, and this is asked again then.
+    // A timer fires before any round could start, and the caller asks again after that.
     if ((clock.nextTimerAt ?? Infinity) < earliest) return earliest;
     if (this.#roundsForSwitch > 0 && !mappings.allAre(this.#queueOn)) return earliest;
     // While the queue is off, the supervisor sees to it that SQS deletes none of the messages that wait.
-    const isAtRisk = expiries && !this.#queueOn && queues.nextVisibleAt('input') !== undefined;
-    if (isAtRisk) return Math.max(earliest, Math.min(this.#lastRoundAt + HOUR, this.#due.outbox.first));
+    const mayExpire = expiries && !this.#queueOn && queues.nextVisibleAt('input') !== undefined;
+    if (mayExpire) return Math.max(earliest, Math.min(this.#lastRoundAt + HOUR, this.#due.outbox.first));
     const { outbox, step, expiry } = this.#due;
     return Math.max(
       earliest,
@@ -74,15 +56,15 @@ export class SupervisorSchedule {
   }
 
   #note({ key, due, data }: Row): void {
-    const isSwitch = addressOf(key) === addressOf(keys.switch(MASTER_COPY));
+    const address = addressOf(key);
+    const isSwitch = address === addressOf(keys.switch(MASTER_COPY));
     const item = due || isSwitch ? decodeItem(data) : undefined;
     if (item?.type === 'switch' && item.on !== this.#queueOn) {
       this.#queueOn = item.on;
       this.#roundsForSwitch = ROUNDS_TO_FOLLOW_SWITCH;
     }
     const reason = item && 'outbox' in item ? reasonToVisit(item) : undefined;
-    for (const [name, times] of Object.entries(this.#due))
-      times.set(addressOf(key), name === reason ? due?.at : undefined);
+    for (const [name, times] of Object.entries(this.#due)) times.set(address, name === reason ? due?.at : undefined);
   }
 }
 

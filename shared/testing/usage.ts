@@ -4,7 +4,7 @@ import type { Key } from '../core/table/keys.ts';
 import type { Action, CommitResult } from '../core/table/transaction.ts';
 import { weightOf } from '../core/table/values.ts';
 import { allWritesIn, Bill, type KeyNames } from './billing.ts';
-import { isTransaction } from './latency.ts';
+import { COUNTERS, isTransaction } from './latency.ts';
 import type { Network } from './process.ts';
 
 /** What an application has used so far, as AWS would bill it. */
@@ -18,7 +18,6 @@ export interface Usage {
 
 const OUR_TABLE = 'sqs-antidote';
 const KEYS_PER_CALL = 100;
-const COUNTERS = 100;
 
 /** Counts the calls that pass through its network. */
 export class UsageMeter {

@@ -31,7 +31,7 @@ export class World {
     other.#mergedInto = this;
   }
 
-  /** Stands for the clock or the tables of the current world, also after a merge. */
+  /** A proxy for the clock or the tables of the current world, also after a merge. */
   shared<Name extends 'clock' | 'tables'>(name: Name): World[Name] {
     return new Proxy(this[name], {
       get: (_, property) => {

@@ -87,14 +87,18 @@ class Simulation {
 
   async runUntilIdle() {
     const { clock } = this.ports;
+    let hasAdvanced = false;
     for (let steps = 0; steps < MAX_STEPS; steps++) {
       if (this.#failure) throw this.#failure;
-      for (const invocation of this.#lambdas.start()) this.watch(invocation);
-      await clock.advance(0);
+      const started = this.#lambdas.start();
+      for (const invocation of started) this.watch(invocation);
+      // Otherwise the last step has just let everything settle.
+      if (started.length > 0 || !hasAdvanced) await clock.advance(0);
       const nextAt = Math.min(this.#lambdas.nextWorkAt(false), clock.nextTimerAt ?? Infinity);
       // Anything further off is the end of a retention period, or the backoff of a queue that is off.
       if (nextAt > clock.now() + DAY) return;
-      if (nextAt > clock.now()) await clock.advance(nextAt - clock.now());
+      hasAdvanced = nextAt > clock.now();
+      if (hasAdvanced) await clock.advance(nextAt - clock.now());
     }
     throw new Error('The system never becomes idle.');
   }

@@ -12,8 +12,8 @@ export interface Condition {
 const isDocument = (operand: object | undefined) => operand !== undefined && ('M' in operand || 'L' in operand);
 
 /**
- * dynalite compares maps and lists by reference, so none ever equals another. This settles those comparisons first, and
- * leaves it a comparison of two booleans in the place of each.
+ * dynalite compares maps and lists by reference, so none ever equals another. This makes those comparisons itself,
+ * and replaces each with a comparison of two booleans that has the same result.
  */
 export function withDocumentsCompared(
   condition: Condition,

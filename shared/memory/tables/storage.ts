@@ -44,7 +44,7 @@ export class Storage {
       .map(([, json]) => json);
   }
 
-  // dynalite calls the rest.
+  // The methods from here on are those that dynalite calls.
 
   getTable(table: string, ...rest: [Callback] | [checkStatus: boolean, Callback]): void {
     (rest.at(-1) as Callback)(null, { ...this.describe(table), TableStatus: 'ACTIVE' });

@@ -5,7 +5,7 @@ import { DynamoDbError, type WireItem, type WireRequest } from './wire.ts';
 
 export const ONE_ITEM_TWICE = 'Transaction request cannot include multiple operations on one item';
 
-/** A check is a delete that is always undone. */
+/** dynalite has no ConditionCheck, so one is run as a delete with its condition, and then undone. */
 const OPERATIONS = { Put: 'PutItem', Update: 'UpdateItem', Delete: 'DeleteItem', ConditionCheck: 'DeleteItem' };
 
 export type WireAction = { readonly [Kind in keyof typeof OPERATIONS]?: WireRequest };
@@ -22,18 +22,18 @@ export interface WireReason {
  */
 export function transact(storage: Storage, actions: readonly WireAction[], dryRun = false): (WireReason | undefined)[] {
   if (actions.length > DYNAMODB.maxActions) throw invalid(`A transaction has at most ${DYNAMODB.maxActions} actions.`);
-  const steps = actions.map((action) => stepOf(storage, action));
-  if (new Set(steps.map(({ address }) => address)).size < steps.length) throw invalid(ONE_ITEM_TWICE);
+  const prepared = actions.map((action) => prepare(storage, action));
+  if (new Set(prepared.map(({ address }) => address)).size < prepared.length) throw invalid(ONE_ITEM_TWICE);
 
   let reasons: (WireReason | undefined)[] = [];
   storage.tentatively(() => {
-    reasons = steps.map(({ run }) => run());
+    reasons = prepared.map(({ run }) => run());
     return !dryRun && !reasons.some(Boolean);
   });
   return reasons;
 }
 
-function stepOf(storage: Storage, action: WireAction) {
+function prepare(storage: Storage, action: WireAction) {
   const [kind, ...others] = Object.keys(action) as (keyof WireAction)[];
   const given = kind && Object.hasOwn(OPERATIONS, kind) && others.length === 0 && action[kind];
   if (!given) throw invalid('TransactItems can only contain one of Check, Put, Update or Delete');
