@@ -27,7 +27,8 @@ export function crowd({ handlerMs = 20, act = (_name, _tx, _app) => {}, player =
 
   const app = testApplication({ pollers: 20, latency: true, ...options, player: { onMessage, ...player } });
   app.ports.store.onCommit((actions) => {
-    for (const { write } of actions) if (write?.Put) committedAt.set(write.Put.Item.id, app.elapsedMs);
+    for (const { write } of actions)
+      if (write?.Put?.TableName === 'Ledger') committedAt.set(write.Put.Item.id, app.elapsedMs);
   });
 
   /** Sends 300 bytes, as a producer with no client of ours would. Resolves to SQS's id. */
