@@ -13,6 +13,7 @@ test('in a crowd, each refused publication is compensated once, or is dead until
     total: refused - unrefundable,
     dead: unrefundable,
     parked: 0,
+    repeats: 0,
     sentByReplay: unrefundable,
   });
   expect(hookRuns).toBeLessThanOrEqual(2 * refused);
@@ -24,6 +25,8 @@ test("in 20 conversations, a dead publication holds those behind it, and none of
   expect(Math.min(compensated, dead, parked)).toBeGreaterThan(5);
   expect(compensated + dead + parked).toBe(refused);
   expect(figures).toMatchObject({ ...SENDERS_UNHARMED, total: compensated, sentByReplay: dead + parked });
+  // The player that unblocks a conversation's sends also empties its outbox, perhaps beside the one that filled it.
+  expect(figures.repeats).toBeLessThanOrEqual(5);
   expect(figures.hookRuns).toBeLessThanOrEqual(2 * refused);
   expect(figures.longestWaitSeconds).toBeLessThan(1);
 });

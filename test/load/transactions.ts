@@ -50,7 +50,8 @@ export async function refusalsInCrowd({ conversations = 0 } = {}) {
 
   const sentOf = (kind) => [...sentAt.keys()].filter((name) => name.startsWith(kind)).length;
   const { dead, parked } = await app.ports.store.counts();
-  const publishedToBus = app.published.length;
+  const events = [...app.published];
+  const publishedToBus = new Set(events.map(({ Resources }) => Resources[0])).size;
   app.ports.publisher.refusing.clear();
   await app.operator.replay({ all: true });
   await app.settle();
@@ -59,13 +60,14 @@ export async function refusalsInCrowd({ conversations = 0 } = {}) {
     unrefundable: sentOf('unrefundable'),
     committed: committedAt.size,
     publishedToBus,
+    repeats: events.length - publishedToBus,
     extraRuns: extraRuns(),
     countedAttempts: app.eventsOf('Transaction Aborted').length,
     compensated: app.eventsOf('Message Compensated').length,
     total: await totalIn(app),
     dead,
     parked,
-    sentByReplay: app.published.length - publishedToBus,
+    sentByReplay: app.published.length - events.length,
     hookRuns,
     longestWaitSeconds: longestWaitMs(/./) / SECOND,
   };
