@@ -4,7 +4,7 @@ import type { Grant, IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import type { DetailType } from '../shared/core/model/events.ts';
-import type { MetricName } from '../shared/ports.ts';
+import type { MetricName } from '../shared/core/model/metrics.ts';
 import { subscribe } from './events.ts';
 import { allowSending } from './grants.ts';
 import { applicationMetric } from './metrics.ts';

@@ -2,8 +2,8 @@ import { AlarmStatusWidget, Dashboard, GraphWidget, type IMetric, MathExpression
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
+import type { MetricName } from '../shared/core/model/metrics.ts';
 import { queueName, type Rung } from '../shared/core/model/settings.ts';
-import type { MetricName } from '../shared/ports.ts';
 import type { Alarms } from './alarms.ts';
 import { applicationMetric } from './metrics.ts';
 import type { Queues } from './queues.ts';

@@ -1,6 +1,6 @@
 export { SettingsError } from '../shared/core/model/errors.ts';
 export type { DetailType } from '../shared/core/model/events.ts';
-export type { MetricName } from '../shared/ports.ts';
+export type { MetricName } from '../shared/core/model/metrics.ts';
 export type { Alarms } from './alarms.ts';
 export type { IQueuedApplication } from './application-base.ts';
 export type {

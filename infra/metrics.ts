@@ -1,6 +1,6 @@
 import { Metric, type MetricOptions, Stats } from 'aws-cdk-lib/aws-cloudwatch';
 import { METRIC_NAMESPACE } from '../shared/aws/deployment.ts';
-import type { MetricName } from '../shared/ports.ts';
+import type { MetricName } from '../shared/core/model/metrics.ts';
 
 /** Counts are summed. Gauges, which the supervisor reports on each run, are not. */
 const STATISTICS: Record<MetricName, string> = {

@@ -3,6 +3,7 @@ import type { Publication, Service } from './core/message/publication.ts';
 import type { RoutedCall } from './core/message/route.ts';
 import type { Announcement } from './core/model/events.ts';
 import type { BacklogEntry, Counts, Item } from './core/model/items.ts';
+import type { Metrics } from './core/model/metrics.ts';
 import type { Reason } from './core/model/reason.ts';
 import type { RungOrDead, Settings } from './core/model/settings.ts';
 import type { Key } from './core/table/keys.ts';
@@ -189,25 +190,8 @@ export interface Chance {
 /** Logs and metrics. Neither is ever given a body. */
 export interface Monitor {
   log(level: 'info' | 'warn' | 'error', message: string, fields: Readonly<Record<string, unknown>>): void;
-  metrics(values: Readonly<Partial<Record<MetricName, number>>>): void;
+  metrics(values: Readonly<Metrics>): void;
 }
-
-export type MetricName =
-  | 'Committed'
-  | 'Aborted'
-  | 'Compensated'
-  | 'DeadLettered'
-  | 'Discarded'
-  | 'InternalErrors'
-  | 'LateCalls'
-  | 'DeadRecords'
-  | 'HeldConversations'
-  | 'OldestReturnedSeconds'
-  | 'OldestWaitSeconds'
-  | 'PlayerCannotStart'
-  | 'OpenCircuits'
-  | 'QueueDisabled'
-  | 'StuckOutboxes';
 
 /** One application, and everything outside the process that its code can reach. */
 export interface Ports {

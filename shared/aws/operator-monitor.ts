@@ -1,6 +1,9 @@
+import { chunkedByBytes } from '../core/model/chunked.ts';
+import type { Metrics } from '../core/model/metrics.ts';
+import { addMetrics } from '../core/model/metrics.ts';
 import { reasonFor } from '../core/model/reason.ts';
 import { SECOND } from '../core/model/settings.ts';
-import type { MetricName, Monitor } from '../ports.ts';
+import type { Monitor } from '../ports.ts';
 import { type AwsConfig, clientConfig } from './config.ts';
 import { type Deployment, OPERATOR_LOG_STREAM } from './deployment.ts';
 import { codeOf } from './failures.ts';
@@ -28,7 +31,7 @@ export function operatorMonitor({ settings, logGroup }: Deployment, config: AwsC
   );
   const lines: string[] = [];
   const format = cloudWatchMonitor(settings.application, (line) => lines.push(line));
-  let totals: Partial<Record<MetricName, number>> = {};
+  let totals: Metrics = {};
   let timer: NodeJS.Timeout | undefined;
   let sending = Promise.resolve();
   let warned = false;
@@ -79,23 +82,11 @@ export function operatorMonitor({ settings, logGroup }: Deployment, config: AwsC
     },
     // An operator reports only counts, so they can be added up.
     metrics(values) {
-      for (const name of Object.keys(values) as MetricName[]) totals[name] = (totals[name] ?? 0) + (values[name] ?? 0);
+      addMetrics(totals, values);
       timer ??= setTimeout(flush, COLLECT_MS);
     },
   };
 }
 
-function* batchesOf(lines: readonly string[]): Generator<string[]> {
-  let batch: string[] = [];
-  let bytes = 0;
-  for (const line of lines) {
-    const size = Buffer.byteLength(line) + BYTES_PER_LINE;
-    if (bytes + size > MAX_BYTES) {
-      yield batch;
-      [batch, bytes] = [[], 0];
-    }
-    batch.push(line);
-    bytes += size;
-  }
-  if (batch.length > 0) yield batch;
-}
+const batchesOf = (lines: readonly string[]) =>
+  chunkedByBytes(lines, (line) => Buffer.byteLength(line) + BYTES_PER_LINE, MAX_BYTES);

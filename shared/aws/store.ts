@@ -1,6 +1,7 @@
 import { DynamoDBClient, QueryCommand, type QueryCommandInput } from '@aws-sdk/client-dynamodb';
 import type { BacklogEntry } from '../core/model/items.ts';
 import { keys } from '../core/table/keys.ts';
+import { compareSortKeys } from '../core/table/status-index.ts';
 import type { Page, SortKeyRange, Store } from '../ports.ts';
 import { batchGet } from './batch-get.ts';
 import { commit } from './commit.ts';
@@ -104,7 +105,7 @@ const namesOf = ({ partitionKey, sortKey }: { partitionKey: string; sortKey: str
 
 /** Whether a range can hold nothing. DynamoDB would answer such a query with an error, and not with an empty page. */
 const isEmpty = ({ from = '', to, limit }: SortKeyRange) =>
-  limit === 0 || to === '' || (to !== undefined && Buffer.compare(Buffer.from(from), Buffer.from(to)) > 0);
+  limit === 0 || to === '' || (to !== undefined && compareSortKeys(from, to) > 0);
 
 function boundsOf({ from, to }: SortKeyRange): string | undefined {
   if (from && to) return 'BETWEEN :from AND :to';

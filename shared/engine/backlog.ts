@@ -52,7 +52,7 @@ async function readPage(unit: UnitOfWork, handle: string, limit: number, onPage?
   const [entries] = await Promise.all([
     withRetries(ports, () => ports.store.backlog(handle, head, limit)),
     onPage?.(),
-    unit.settle(),
+    unit.pending.store(),
   ]);
   await unit.reload([keys.conversation(handle), ...entries.map(({ id }) => keys.message(id))]);
   await unit.load(entries.flatMap(({ id }) => inlinePayloadOf(unit, id)));

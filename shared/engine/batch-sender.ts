@@ -1,13 +1,13 @@
 import { sizeOf } from '../core/message/message.ts';
 import type { Publication, Service } from '../core/message/publication.ts';
 import { PUBLISH_BYTES, publicationIn, publishedBytesOf } from '../core/message/publication.ts';
-import { chunked } from '../core/model/chunked.ts';
+import { chunked, chunkedByBytes } from '../core/model/chunked.ts';
 import type { Announcement } from '../core/model/events.ts';
 import { parseFields } from '../core/model/json.ts';
 import { EVENTBRIDGE, SQS } from '../core/model/limits.ts';
 import { reasonFor } from '../core/model/reason.ts';
 import type { Ports, Queue, SendEntry, SendResult } from '../ports.ts';
-import { gather, type Request } from './gather.ts';
+import { gather, type Request, soon } from './gather.ts';
 import { backoff, mayRetry, type Timing } from './retries.ts';
 
 /** Sends messages in as few SQS calls as its limits allow, and retries the entries that fail. */
@@ -68,10 +68,7 @@ function batching<Entry>(
     );
     for (const [index, result] of results.entries()) batch[index]?.resolve(result);
   };
-  return gather(
-    (flush) => ports.clock.after(0, flush),
-    async (requests) => void (await Promise.all(split(requests).map(serve))),
-  );
+  return gather(soon(ports.clock), async (requests) => void (await Promise.all(split(requests).map(serve))));
 }
 
 /** Makes one batch call, and then more with only the entries that failed. */
@@ -99,19 +96,5 @@ const intoSqsBatches = <R extends { input: SendEntry }>(requests: R[]) =>
   intoBatches(requests, ({ input }) => sizeOf(input.payload), SQS.maxBytes);
 
 /** SQS, SNS and EventBridge each take ten entries in a call. */
-function intoBatches<R>(requests: R[], bytesOf: (request: R) => number, maxBytes: number): R[][] {
-  const batches: R[][] = [];
-  let batch: R[] = [];
-  let bytes = 0;
-  for (const request of requests) {
-    const size = bytesOf(request);
-    if (batch.length === 0 || batch.length === SQS.maxBatch || bytes + size > maxBytes) {
-      batch = [];
-      bytes = 0;
-      batches.push(batch);
-    }
-    batch.push(request);
-    bytes += size;
-  }
-  return batches;
-}
+const intoBatches = <R>(requests: R[], bytesOf: (request: R) => number, maxBytes: number) =>
+  chunkedByBytes(requests, bytesOf, maxBytes, SQS.maxBatch);

@@ -19,6 +19,8 @@ export class GroupUndone extends Error {
 export interface Member {
   readonly changes: Changes;
   readonly run: HandlerRun;
+  /** Shows the changes in the unit of work, or takes them back. */
+  readonly apply: () => void;
   readonly undo: () => void;
   readonly onStored: (() => void)[];
 }
@@ -57,8 +59,9 @@ export class CommitGroup {
     this.#members.at(-1)?.onStored.push(callback);
   }
 
-  changes(key: Key): boolean {
-    return this.#merged.saved.some((item) => addressOf(keyOf(item)) === addressOf(key));
+  changesAny(keys: readonly Key[]): boolean {
+    const addresses = new Set(keys.map(addressOf));
+    return this.#merged.saved.some((item) => addresses.has(addressOf(keyOf(item))));
   }
 
   /** One of the user's items as the group leaves it. It is `updated` where only DynamoDB can tell what a read gives. */
@@ -96,14 +99,7 @@ export class CommitGroup {
   async #commit(changes: Changes, members: readonly Member[]): Promise<boolean> {
     const lateCall = () => members.map(({ run }) => run.lateCall()).find(Boolean);
     const { status } = await this.#engine.committer.commit({ changes, run: { lateCall }, mayMerge: true });
-    if (status !== 'conflict') return status === 'committed';
-    // If DynamoDB's response was lost, the retry conflicts with our own first try. Any item's version shows that.
-    const saved = members.at(-1)?.changes.saved ?? [];
-    const found = await this.#engine.read(saved.map(keyOf));
-    return saved.some((item) => {
-      const stored = found.get(addressOf(keyOf(item)));
-      return stored !== undefined && 'version' in stored && stored.version === item.version;
-    });
+    return status === 'committed';
   }
 
   #withKnownKeys(changes: Changes): Changes {

@@ -2,6 +2,7 @@ import type { Reason } from '../core/model/reason.ts';
 import { outcomesOf, type PartOutcome } from '../core/table/cancellation.ts';
 import type { Changes } from '../core/table/changes.ts';
 import { combine } from '../core/table/combine.ts';
+import { addressOf, keyOf } from '../core/table/keys.ts';
 import { actionsOf, pack, type TransactionPart } from '../core/table/packing.ts';
 import type { Read } from '../core/table/reads.ts';
 import type { CommitResult } from '../core/table/transaction.ts';
@@ -11,6 +12,7 @@ import type { Ports } from '../ports.ts';
 import { diagnoseRefusal } from './diagnose-refusal.ts';
 import { ContentionError, InfrastructureError, isInternalError } from './faults.ts';
 import { gather, type Request } from './gather.ts';
+import type { ReadItems } from './readers.ts';
 import { backoff, mayRetry } from './retries.ts';
 
 export type CommitOutcome =
@@ -61,6 +63,7 @@ interface Pending extends TransactionPart, Request<Try, TryResult> {
 export class Committer {
   readonly #joinRound: (proposal: Try) => Promise<TryResult>;
   readonly #ports: Ports;
+  readonly #read: ReadItems;
   /** Handlers' writes whose items were busy. */
   readonly #contended: Write[] = [];
   /** Handlers' writes that have, or may have, been committed, in order. */
@@ -68,8 +71,9 @@ export class Committer {
   #previous: Promise<unknown> = Promise.resolve();
 
   /** `when` calls back when it is time to commit what has gathered. */
-  constructor(ports: Ports, when: (flush: () => void) => void) {
+  constructor(ports: Ports, read: ReadItems, when: (flush: () => void) => void) {
     this.#ports = ports;
+    this.#read = read;
     this.#joinRound = gather(
       (flush) => when(() => void this.#previous.then(flush)),
       (requests) => {
@@ -91,11 +95,23 @@ export class Committer {
       let result = await this.#joinRound({ ...proposal, mayMerge, tries });
       for (; result === 'apart'; mayMerge = false)
         result = await this.#joinRound({ ...proposal, mayMerge: false, tries });
-      if (!('error' in result)) return result;
+      if (!('error' in result)) {
+        const mayBeOwn = tries > 1 && result.status === 'conflict';
+        return mayBeOwn && (await this.#isStored(proposal.changes)) ? { status: 'committed' } : result;
+      }
       // An invocation that waited long for a hot item would make Lambda start more, which all want that item too.
       if (!mayRetry(this.#ports, tries)) throw result.error;
       await backoff(this.#ports, tries, result.jitter);
     }
+  }
+
+  /** If DynamoDB's response was lost, the retry conflicts with our own first try. Any item's version shows that. */
+  async #isStored({ saved }: Changes): Promise<boolean> {
+    const found = await this.#read(saved.map(keyOf));
+    return saved.some((item) => {
+      const stored = found.get(addressOf(keyOf(item)));
+      return stored !== undefined && 'version' in stored && stored.version === item.version;
+    });
   }
 
   async #serve(parts: Pending[]): Promise<void> {

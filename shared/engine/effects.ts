@@ -27,7 +27,7 @@ type EffectOf<Type extends Effect['type']> = Extract<Effect, { type: Type }>;
  */
 export async function flush(unit: UnitOfWork, wanted: readonly Key[] = [], trigger?: FlushTrigger): Promise<void> {
   // Nothing may be sent for a commit that is not stored yet. Whoever stores it flushes afterwards.
-  while (!unit.hasPendingCommits) {
+  while (unit.pending.isEmpty) {
     // Clearing an outbox can add effects, such as deleting a blob or announcing an undeliverable message, so loop.
     const key = unit.unflushed()[0] ?? wanted.find((key) => needsFlush(unit.item(key), trigger));
     const item = key && unit.item(key);

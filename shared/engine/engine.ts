@@ -1,14 +1,12 @@
 import type { RuleContext } from '../core/model/decision.ts';
-import type { Item } from '../core/model/items.ts';
 import { LIMITS } from '../core/model/limits.ts';
-import { addressOf, type Key, keyOf } from '../core/table/keys.ts';
 import type { Ports } from '../ports.ts';
 import { eventSender, messageSender, publisher } from './batch-sender.ts';
 import { Committer } from './committer.ts';
-import { gather } from './gather.ts';
-import { itemReader } from './item-reader.ts';
+import { soon } from './gather.ts';
 import { memoize } from './memoize.ts';
-import { withRetries } from './retries.ts';
+import type { ReadItems } from './readers.ts';
+import { ownItemReader, userItemReader } from './readers.ts';
 
 /**
  * The ports, behind batching. Work on many messages shares one engine, and whatever they ask for at about
@@ -18,31 +16,24 @@ export class Engine {
   readonly ports: Ports;
   readonly committer: Committer;
   readonly send: ReturnType<typeof messageSender>;
-  readonly getItem: ReturnType<typeof itemReader>;
+  readonly getItem: ReturnType<typeof userItemReader>;
   /** For what handlers publish. `publish` is for our own events. */
   readonly publishFor: ReturnType<typeof publisher>;
   readonly publish: ReturnType<typeof eventSender>;
-  /** Resolves to the items that exist, by `addressOf` their key. The map may also hold items that others asked for. */
-  readonly read: (keys: readonly Key[]) => Promise<ReadonlyMap<string, Item>>;
+  readonly read: ReadItems;
   /** How many more copies the dead queue takes. Whoever sends one counts it off. */
   readonly deadQueueRoom: () => Promise<{ copies: number }>;
 
   /** `whenToCommit` can hold commits back, so that more of them share a transaction. */
-  constructor(ports: Ports, whenToCommit?: (flush: () => void) => void) {
-    const when = (flush: () => void) => void ports.clock.after(0, flush);
+  constructor(ports: Ports, whenToCommit = soon(ports.clock)) {
     this.ports = ports;
-    this.committer = new Committer(ports, whenToCommit ?? when);
+    this.read = ownItemReader(ports);
+    this.committer = new Committer(ports, this.read, whenToCommit);
     this.send = messageSender(ports);
     this.publish = eventSender(ports);
-    this.getItem = itemReader(ports);
+    this.getItem = userItemReader(ports);
     this.publishFor = publisher(ports);
     this.deadQueueRoom = memoize(() => roomInDeadQueue(ports));
-    this.read = gather(when, async (requests) => {
-      const distinct = new Map(requests.flatMap(({ input }) => input.map((key) => [addressOf(key), key] as const)));
-      const items = await withRetries(ports, () => ports.store.get([...distinct.values()]));
-      const found = new Map(items.map((item) => [addressOf(keyOf(item)), item]));
-      for (const request of requests) request.resolve(found);
-    });
   }
 
   ruleContext(): RuleContext {

@@ -1,3 +1,4 @@
+import type { Clock } from '../ports.ts';
 import { isInternalError } from './faults.ts';
 
 export interface Request<Input, Output> {
@@ -44,3 +45,9 @@ export function gather<Input, Output>(
       if (gathered.push(request) === 1) when(flush);
     });
 }
+
+/** A `when` that calls back once the work at hand has come to a pause. */
+export const soon =
+  (clock: Clock) =>
+  (flush: () => void): void =>
+    void clock.after(0, flush);

@@ -1,7 +1,8 @@
 import type { DetailType } from '../core/model/events.ts';
+import type { MetricName } from '../core/model/metrics.ts';
 import { headline, reasonFor } from '../core/model/reason.ts';
 import type { Changes } from '../core/table/changes.ts';
-import type { MetricName, Monitor } from '../ports.ts';
+import type { Monitor } from '../ports.ts';
 import { isInternalError } from './faults.ts';
 
 const REPORTS: Record<DetailType, { level: 'info' | 'warn' | 'error'; metric?: MetricName }> = {

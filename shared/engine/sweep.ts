@@ -80,7 +80,6 @@ async function setLease(
   fields: Pick<SweepLease, 'until' | 'recheck'>,
   settled: number,
 ): Promise<string | undefined> {
-  const { ports } = engine;
   const { token, now, settings } = engine.ruleContext();
   const lease: SweepLease = { ...FRESH, type: 'sweep', version: token, updatedAt: now, ...fields };
   const counts = { ...NO_COUNTS, staleCopies: -settled };
@@ -88,10 +87,7 @@ async function setLease(
   const { status } = await engine.committer.commit({
     changes: { ...changes, counts, writes: [] },
   });
-  if (status === 'committed') return token;
-  // If DynamoDB's response was lost, the retry conflicts with our own first try. The version shows that.
-  const [stored] = await withRetries(ports, () => ports.store.get([keys.sweep()]));
-  return stored?.type === 'sweep' && stored.version === token ? token : undefined;
+  return status === 'committed' ? token : undefined;
 }
 
 /** One reading of the dead queue. Copies that stay are hidden until it ends, so that it meets each one once. */

@@ -14,14 +14,12 @@ import { blankSwitch, MASTER_COPY } from '../core/retry/queue-switch.ts';
 import type { Changes } from '../core/table/changes.ts';
 import { changesOf, itemsOf, payloadsOf, refersTo } from '../core/table/changes.ts';
 import { addressOf, type Key, keyOf, keys } from '../core/table/keys.ts';
-import type { ItemAddress } from '../core/table/reads.ts';
-import type { Values } from '../core/table/values.ts';
 import { weightOf } from '../core/table/values.ts';
-import { CommitGroup } from './commit-group.ts';
 import type { CommitOutcome, HandlerRun } from './committer.ts';
 import type { Engine } from './engine.ts';
 import { InfrastructureError } from './faults.ts';
 import { memoizeLast } from './memoize.ts';
+import { PendingCommits } from './pending-commits.ts';
 import { reportCommit } from './report.ts';
 import { backoff, TRIES, withRetries } from './retries.ts';
 
@@ -48,6 +46,7 @@ const FRESH_MS = 750;
  */
 export class UnitOfWork {
   readonly engine: Engine;
+  readonly pending: PendingCommits;
   readonly #items = new Map<string, Item | undefined>();
   /** By address, when an item that exists was last known to be as it is here. */
   readonly #seenAt = new Map<string, number>();
@@ -55,46 +54,12 @@ export class UnitOfWork {
   // A message's key is needed some twenty times, and reusing it saves hashing a new string each time.
   readonly #messageKey = memoizeLast(keys.message);
   readonly #conversationKey = memoizeLast(keys.conversation);
-
-  /** Under `groupCommit`, commits that the cache already shows and that are not stored yet. */
-  #group: CommitGroup | undefined;
-  /** A failure stays here until `restart`, because the call that met it may be one that its handler never awaited. */
-  #settling: Promise<void> | undefined;
-  /** After a group has failed, its first commit that was not stored is made by itself, to learn why. */
-  #mustCommitAlone = false;
   readonly #mayMerge: boolean;
 
   constructor(engine: Engine, { groupCommit = false } = {}) {
     this.engine = engine;
+    this.pending = new PendingCommits(engine);
     this.#mayMerge = groupCommit;
-  }
-
-  get hasPendingCommits(): boolean {
-    return this.#group !== undefined || this.#settling !== undefined;
-  }
-
-  /** Stores the pending commits. Whatever must not rest on them calls this first, and may get `GroupUndone`. */
-  async settle(): Promise<void> {
-    const group = this.#group;
-    this.#group = undefined;
-    if (group)
-      this.#settling = group.store().then(() => {
-        this.#settling = undefined;
-      });
-    await this.#settling;
-  }
-
-  /** Stores what it can of the pending commits, and accepts commits again. The caller goes on from what is stored. */
-  async restart(): Promise<void> {
-    await this.settle().catch(() => undefined);
-    this.#settling = undefined;
-  }
-
-  /** Calls back once all that has been committed so far is stored, and never if some of it is undone. */
-  whenStored(callback: () => void): void {
-    if (this.#group) this.#group.whenStored(callback);
-    else if (this.#settling !== undefined) void this.#settling.then(callback, () => undefined);
-    else callback();
   }
 
   /** Reads those of the keys that have not been read yet. */
@@ -104,7 +69,7 @@ export class UnitOfWork {
 
   async reload(wanted: readonly Key[]): Promise<void> {
     if (wanted.length === 0) return;
-    if (this.#group && wanted.some((key) => this.#group?.changes(key))) await this.settle();
+    if (this.pending.group?.changesAny(wanted)) await this.pending.store();
     const now = this.engine.ports.clock.now();
     const found = await this.engine.read(wanted);
     for (const key of wanted) this.#keep(key, found.get(addressOf(key)), now);
@@ -132,19 +97,11 @@ export class UnitOfWork {
     };
   }
 
-  /** Reads one of the user's items. */
-  async getItem(address: ItemAddress): Promise<Values | undefined> {
-    const pending = this.#group?.itemAt(address);
-    if (typeof pending === 'object') return pending.item;
-    if (pending === 'updated' || this.#settling !== undefined) await this.settle();
-    return this.engine.getItem(address);
-  }
-
   /** Whether a subject's stored items were read or written so recently that a handler may start on them. */
   isFresh(subject: Subject): boolean {
     if (this.#seenAt.size === 0) return true;
     const oldest = this.engine.ports.clock.now() - FRESH_MS;
-    if (this.#group && this.#group.startedAt < oldest) return false;
+    if ((this.pending.group?.startedAt ?? oldest) < oldest) return false;
     return this.keysOf(subject).every((key) => (this.#seenAt.get(addressOf(key)) ?? oldest) >= oldest);
   }
 
@@ -197,7 +154,7 @@ export class UnitOfWork {
   /** Drops items from the cache, so that memory does not grow with a long backlog. */
   forget(unwanted: readonly Key[]): void {
     for (const key of unwanted) {
-      if (this.#group && this.item(key)?.outbox.length) continue;
+      if (this.pending.group && this.item(key)?.outbox.length) continue;
       this.#items.delete(addressOf(key));
       this.#seenAt.delete(addressOf(key));
     }
@@ -247,53 +204,49 @@ export class UnitOfWork {
 
     const changes = changesOf(decision, (key) => this.item(key), context);
     const blobs = payloadsOf(decision).filter(({ ref }) => ref.large);
-    if (run?.mayWait && blobs.length === 0 && !this.#mustCommitAlone)
-      return this.#addToGroup(changes, run, context.now);
-    if (this.#group || this.#settling !== undefined) await this.settle();
+    if (run?.mayWait && blobs.length === 0 && !this.pending.nextMustBeAlone)
+      return this.#commitLater(changes, run, context.now);
+    if (!this.pending.isEmpty) await this.pending.store();
     if (blobs.length > 0)
       await Promise.all(blobs.map(({ ref, payload }) => withRetries(ports, () => ports.blobs.put(ref.key, payload))));
-    const outcome = await committer.commit({ changes, run, mayMerge: this.#mayMerge && run !== undefined });
-    const touched = itemsOf(decision).map(keyOf);
 
+    const outcome = await committer.commit({ changes, run, mayMerge: this.#mayMerge && run !== undefined });
     if (outcome.status === 'committed') {
-      for (const item of changes.saved) this.#keep(keyOf(item), item, context.now);
-    } else if (outcome.status === 'conflict') {
-      await this.reload([...touched, ...inputs]);
-    }
-    // If DynamoDB's response was lost, the retry conflicts with our own first try. The version shows that.
-    if (outcome.status !== 'committed' && !touched.some((key) => this.item(key)?.version === context.token)) {
+      this.pending.nextMustBeAlone = false;
+      this.#keepSaved(changes, context.now);
+      reportCommit(ports.monitor, changes, 'stack' in decision ? decision.stack : undefined);
+    } else {
+      const touched = itemsOf(decision).map(keyOf);
+      if (outcome.status === 'conflict') await this.reload([...touched, ...inputs]);
       await this.#dropUnused(blobs, touched);
-      return outcome;
     }
-    this.#mustCommitAlone = false;
-    this.#noteOutboxes(touched);
-    reportCommit(ports.monitor, changes, 'stack' in decision ? decision.stack : undefined);
-    return { status: 'committed' };
+    return outcome;
   }
 
-  async #addToGroup(changes: Changes, run: HandlerRun, now: number): Promise<ChangeOutcome> {
-    const touched = changes.saved.map(keyOf);
-    const before = touched.map((key) => [key, this.item(key)] as const);
-    const undo = () => {
-      this.#mustCommitAlone = true;
-      // As of long ago, so that they are read again before a handler starts on them.
-      for (const [key, item] of before) this.#keep(key, item, 0);
-    };
-    const member = { changes, run, undo, onStored: [() => reportCommit(this.engine.ports.monitor, changes)] };
-    if (!this.#group?.add(member)) {
-      await this.settle();
-      this.#group = new CommitGroup(this.engine, member);
-    }
-    for (const item of changes.saved) this.#keep(keyOf(item), item, now);
-    this.#noteOutboxes(touched);
+  async #commitLater(changes: Changes, run: HandlerRun, now: number): Promise<ChangeOutcome> {
+    const before = changes.saved.map(keyOf).map((key) => [key, this.item(key)] as const);
+    await this.pending.add({
+      changes,
+      run,
+      apply: () => this.#keepSaved(changes, now),
+      undo: () => {
+        // As of long ago, so that they are read again before a handler starts on them.
+        for (const [key, item] of before) this.#keep(key, item, 0);
+      },
+      onStored: [() => reportCommit(this.engine.ports.monitor, changes)],
+    });
     // A conversation's outbox is not emptied meanwhile, and must not outgrow its item.
     if (changes.saved.some(({ outbox }) => outbox.length > 0 && weightOf(outbox) > LIMITS.inlinePayloadBytes))
-      await this.settle();
+      await this.pending.store();
     return { status: 'committed' };
   }
 
-  #noteOutboxes(touched: readonly Key[]): void {
-    for (const key of touched) if (this.item(key)?.outbox.length) this.#unflushed.set(addressOf(key), key);
+  #keepSaved({ saved }: Changes, now: number): void {
+    for (const item of saved) {
+      const key = keyOf(item);
+      this.#keep(key, item, now);
+      if (item.outbox.length > 0) this.#unflushed.set(addressOf(key), key);
+    }
   }
 
   async #fetch(ref: PayloadRef): Promise<Payload | undefined> {

@@ -1,4 +1,5 @@
-import type { MetricName, Monitor } from '../ports.ts';
+import type { MetricName } from '../core/model/metrics.ts';
+import type { Monitor } from '../ports.ts';
 
 type Level = Parameters<Monitor['log']>[0];
 type Fields = Readonly<Record<string, unknown>>;

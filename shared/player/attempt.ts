@@ -1,5 +1,6 @@
 import { suspect } from '../core/lifecycle/claims.ts';
 import { commitArrival, commitRecord } from '../core/lifecycle/commit.ts';
+import { recordIn } from '../core/lifecycle/record.ts';
 import { NO_WORK, type Outgoing, type Work } from '../core/lifecycle/work.ts';
 import { type Arrival, ownIdOf } from '../core/message/arrival.ts';
 import { dieOfIdConflict, isIdConflictOverruled, isSameMessage, overruledIdOf } from '../core/message/identity.ts';
@@ -27,8 +28,7 @@ import type { Ran } from './ran.ts';
 
 /** Runs a message's handler once. It commits what the handler staged, or counts the failed attempt. */
 export async function attempt(run: MessageRun): Promise<Progress> {
-  const { message } = run.startedIn;
-  const record = message?.type === 'record' ? message : undefined;
+  const record = recordIn(run.startedIn);
   // A record keeps the payload that came first, which a later copy with the same id need not match.
   const delivered = run.trigger.arrival;
   const isStored = record && (record.original || record.origin.sqsMessageId !== delivered?.origin.sqsMessageId);
@@ -50,7 +50,6 @@ async function playUnderOwnId(run: MessageRun, arrival: Arrival): Promise<Progre
   const id = ownIdOf(arrival, run.lane.handlers.idempotencyKey);
   if (id instanceof UnplayableError) return dieUnplayable(run, reasonFor(id));
   if (id === undefined || id === arrival.id) return play(run, arrival, undefined);
-
   return playAs(id, run, arrival);
 }
 
@@ -136,7 +135,7 @@ async function commit(run: MessageRun, arrival: Arrival, work: Work, ran?: Ran):
   if (outcome.status === 'lost-race' && ran) return loseRace(run, ran, outcome.reason);
   if (outcome.status !== 'committed') return 'again';
   if (ran) {
-    unit.whenStored(() => {
+    unit.pending.whenStored(() => {
       batch.circuits.noteSuccess(run);
       batch.outcomes.report('committed', ran);
     });

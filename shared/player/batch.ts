@@ -1,10 +1,12 @@
 import type { TriageContext } from '../core/lifecycle/triage.ts';
 import type { QueueSwitch } from '../core/model/items.ts';
+import type { Metrics } from '../core/model/metrics.ts';
+import { addMetrics } from '../core/model/metrics.ts';
 import { keys, SWITCH_COPIES } from '../core/table/keys.ts';
 import { portsUntil } from '../engine/deadline.ts';
 import { Engine } from '../engine/engine.ts';
 import { UnitOfWork } from '../engine/unit-of-work.ts';
-import type { Delivery, Invocation, MetricName, Monitor, Ports } from '../ports.ts';
+import type { Delivery, Invocation, Monitor, Ports } from '../ports.ts';
 import { CircuitWatch } from './circuit/watch.ts';
 import { Deliveries } from './deliveries.ts';
 import { HandlerRunner } from './handler-runner.ts';
@@ -31,8 +33,8 @@ export class Batch {
   /** The supervisor is taking messages into the table, and runs no user code. */
   readonly storeOnly: boolean;
   readonly #monitor: Monitor;
-  /** Metrics are added up until the batch ends, since one log line costs less than one for each message. */
-  #totals: Partial<Record<MetricName, number>> | undefined = {};
+  /** Metrics are added up until the batch ends. */
+  #totals: Metrics | undefined = {};
   readonly #switchUnit: UnitOfWork;
   readonly #switchCopy: number;
   #turnedOffHere = false;
@@ -91,10 +93,8 @@ export class Batch {
     this.#totals = undefined;
   }
 
-  #count(values: Parameters<Monitor['metrics']>[0]): void {
-    const totals = this.#totals;
-    if (!totals) this.#monitor.metrics(values);
-    else
-      for (const name of Object.keys(values) as MetricName[]) totals[name] = (totals[name] ?? 0) + (values[name] ?? 0);
+  #count(values: Metrics): void {
+    if (this.#totals) addMetrics(this.#totals, values);
+    else this.#monitor.metrics(values);
   }
 }

@@ -48,6 +48,6 @@ export async function commitWork(
 
 /** DynamoDB does not say which part of a condition failed: the handler's own, or our check of what it read. */
 async function hasChanged(unit: UnitOfWork, reads: readonly Read[]): Promise<boolean> {
-  const now = await Promise.all(reads.map((read) => unit.getItem(read)));
+  const now = await Promise.all(reads.map((read) => unit.pending.getItem(read)));
   return reads.some((read, index) => !isUnchanged(read, now[index]));
 }

@@ -12,12 +12,12 @@ export async function untilStored<T>(unit: UnitOfWork, work: () => Promise<T>): 
   for (;;) {
     try {
       const result = await work();
-      if (unit.hasPendingCommits) await unit.settle();
+      if (!unit.pending.isEmpty) await unit.pending.store();
       if (unit.unflushed().length > 0) await flush(unit);
       return result;
     } catch (error) {
       // One message's fault must not keep those before it from committing.
-      await unit.restart();
+      await unit.pending.restart();
       if (!(error instanceof GroupUndone)) throw error;
     }
   }

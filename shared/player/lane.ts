@@ -34,7 +34,7 @@ export async function playLane(lane: LaneContext, jobs: readonly Job[], switchRe
       if (result !== 'done') return result;
       next += Math.max(parked, 1);
       const reached = next;
-      unit.whenStored(() => {
+      unit.pending.whenStored(() => {
         done = reached;
       });
     }

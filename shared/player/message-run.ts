@@ -114,10 +114,8 @@ export class MessageRun {
       return { ...claimed, message: withStep(claimed.message, { name, done: false }) };
     });
     if (progress !== 'done') return false;
-    // After a lost response the items were read again, and the conversation may have ended since the handler began.
-    const state = this.lane.unit.state(this.trigger);
-    this.startedIn = { ...this.startedIn, message: state.message };
-    return isOutcomeStillValid(this.startedIn, state);
+    this.startedIn = { ...this.startedIn, message: this.record };
+    return true;
   }
 
   /** A step that has run is a fact, so it is stored whoever has the message by now. */
@@ -138,7 +136,7 @@ export class MessageRun {
   #noteStored(): void {
     if (this.earlierFailures.length === 0) return;
     const { unit, batch } = this.lane;
-    for (const { ran } of this.earlierFailures) unit.whenStored(() => batch.outcomes.report('aborted', ran));
+    for (const { ran } of this.earlierFailures) unit.pending.whenStored(() => batch.outcomes.report('aborted', ran));
     this.earlierFailures = [];
   }
 

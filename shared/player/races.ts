@@ -47,16 +47,16 @@ export class Races {
   async #waitUntilQuiet({ reads, durationMs }: Race): Promise<void> {
     const { clock, chance } = this.#engine.ports;
     const giveUpAt = clock.now() + LONGEST_WAIT_MS;
-    const look = () => Promise.all(reads.map((read) => this.#engine.getItem(read)));
+    const readAll = () => Promise.all(reads.map((read) => this.#engine.getItem(read)));
     // Another process that runs the same code writes at least once in this time.
     const quietMs = Math.min(durationMs, SECOND);
 
-    for (let looks = 0; clock.now() < giveUpAt; looks++) {
-      await sleep(clock, chance.random() * Math.min(quietMs * 2 ** (this.#losses + looks), SECOND));
+    for (let checks = 0; clock.now() < giveUpAt; checks++) {
+      await sleep(clock, chance.random() * Math.min(quietMs * 2 ** (this.#losses + checks), SECOND));
       if (reads.length === 0) return;
-      const before = await look();
+      const before = await readAll();
       await sleep(clock, quietMs);
-      const after = await look();
+      const after = await readAll();
       if (reads.every((read, index) => isUnchanged({ ...read, item: before[index] }, after[index]))) return;
     }
   }

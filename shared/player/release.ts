@@ -23,7 +23,7 @@ export async function release(
   cause: Subject & Pick<Trigger, 'redelivered' | 'ticket'>,
 ): Promise<Progress> {
   const { unit, batch } = lane;
-  await unit.settle();
+  await unit.pending.store();
   const handle = (await unit.loadState(cause)).conversation?.handle;
   if (handle === undefined) return 'done';
   const key = keys.conversation(handle);

@@ -1,8 +1,6 @@
 import type { RecordChange, RuleContext } from '../model/decision.ts';
-import type { MessageItem, MessageRecord } from '../model/items.ts';
+import type { MessageRecord } from '../model/items.ts';
 import { LIMITS } from '../model/limits.ts';
-
-export const claimOf = (message: MessageItem | undefined) => (message?.type === 'record' ? message.claim : undefined);
 
 /**
  * Claims a record until the invocation's deadline. An earlier claim that is still there has expired, which means that

@@ -1,11 +1,21 @@
-import type { RuleContext } from '../model/decision.ts';
+import type { Arrival } from '../message/arrival.ts';
+import { componentOf } from '../message/arrival.ts';
+import type { MessageState, RuleContext } from '../model/decision.ts';
 import { SYSTEM } from '../model/decision.ts';
 import type { AboutMessage } from '../model/events.ts';
 import type { MessageItem, MessageRecord, VersionedItem } from '../model/items.ts';
 import { queueName, type RungOrDead } from '../model/settings.ts';
 
+/** A message's record, unless it has none or only a receipt. */
+export const recordIn = ({ message }: MessageState): MessageRecord | undefined =>
+  message?.type === 'record' ? message : undefined;
+
 export const isFinished = ({ status }: Pick<MessageItem, 'status'>): boolean =>
   status === 'committed' || status === 'compensated' || status === 'discarded';
+
+/** A record keeps the component that its message had when it arrived, or was last edited. */
+export const componentFor = (record: MessageRecord | undefined, arrival: Arrival | undefined): string | undefined =>
+  record ? record.component : arrival && componentOf(arrival.content);
 
 /** When the record's next step is due: its pending hook if it has one, and otherwise its next attempt. */
 export const nextStepAt = (record: MessageRecord): number => (record.pendingHook ?? record).dueAt;

@@ -1,7 +1,7 @@
 import { isAbandoned, isEnded, isHead, isHeld } from '../conversation/backlog.ts';
 import { checkSequence, needsNoReceipt } from '../conversation/sequence.ts';
 import type { Arrival } from '../message/arrival.ts';
-import { componentOf, notBeforeOf } from '../message/arrival.ts';
+import { notBeforeOf } from '../message/arrival.ts';
 import { isSameMessage } from '../message/identity.ts';
 import type { MessageState } from '../model/decision.ts';
 import type { ConversationItem, MessageItem, MessageRecord, QueueSwitch, Ticket } from '../model/items.ts';
@@ -11,7 +11,7 @@ import { CIRCUIT_TICKETS } from '../retry/circuit.ts';
 import { circuitOf, isOpen } from '../retry/circuit-flags.ts';
 import { rollbacksOf } from '../retry/queue-switch.ts';
 import { needsClaim } from './claims.ts';
-import { hasCircuit, isFinished, nextStepAt } from './record.ts';
+import { componentFor, hasCircuit, isFinished, nextStepAt, recordIn } from './record.ts';
 
 /**
  * What made the player work on a message: its own delivery (`arrival`), the delivery of its `ticket`, or, with neither,
@@ -81,8 +81,8 @@ export function triage(state: MessageState, trigger: Trigger, rules: TriageConte
   const step = stepFor(state, trigger, rules);
   if (step !== 'play' && step !== 'claim' && step !== 'claim-alone') return step;
 
-  const record = state.message?.type === 'record' ? state.message : undefined;
-  const component = record ? record.component : trigger.arrival && componentOf(trigger.arrival.content);
+  const record = recordIn(state);
+  const component = componentFor(record, trigger.arrival);
   if (record && !hasCircuit(record) && !rules.storeOnly) return step;
   if (!rules.storeOnly && !isOpen(rules.queueSwitch, circuitOf({ component }))) return step;
   if (record?.status !== 'paused') return 'pause';

@@ -1,7 +1,7 @@
 import { SettingsError, UnplayableError } from '../model/errors.ts';
 import { parseFields } from '../model/json.ts';
-import { describePath, pathOfRoundedNumber } from '../model/json-text.ts';
-import { reasonFor, trimmed } from '../model/reason.ts';
+import { whyRounded } from '../model/json-text.ts';
+import { reasonFor } from '../model/reason.ts';
 import type { Message } from './message.ts';
 import { isMessageId } from './message.ts';
 import { unwrap } from './unwrap.ts';
@@ -52,12 +52,8 @@ export function routeByType(...components: readonly { readonly name: string; rea
     const type = event ? event.detailType : fields?.type;
     const component = owners.get(type);
     if (component === undefined || !fields) return undefined;
-    const rounded = pathOfRoundedNumber(json);
-    if (rounded) {
-      throw new UnplayableError(
-        `JavaScript would round the number at ${trimmed(describePath(rounded), 200)}. Send it as a string.`,
-      );
-    }
+    const problem = whyRounded(json);
+    if (problem) throw new UnplayableError(`${problem}.`);
     return { component, method: String(type), args: !event && 'data' in fields ? fields.data : fields };
   };
 }

@@ -2,8 +2,7 @@ import { UnplayableError } from '../model/errors.ts';
 import type { ConversationError } from '../model/events.ts';
 import type { MessageRecord, Ticket } from '../model/items.ts';
 import { type Fields, isFields, parseFields } from '../model/json.ts';
-import { describePath, pathOfRoundedNumber } from '../model/json-text.ts';
-import { trimmed } from '../model/reason.ts';
+import { whyRounded } from '../model/json-text.ts';
 import { ID_RULE, isMessageId, type Payload, whyUnsendable } from './message.ts';
 
 /** The name of our one message attribute, and the first key of every body that we write. */
@@ -121,11 +120,8 @@ export function contentOf(payload: Payload): Content {
   if (isFields(pointer) && isMessageId(pointer.id) && typeof pointer.digest === 'string') {
     return { type: 'pointer', pointer: { id: pointer.id, digest: pointer.digest } };
   }
-  const rounded = pathOfRoundedNumber(body);
-  if (!rounded) return envelopeIn(fields);
-  return undecodable(
-    `JavaScript would round the number at ${trimmed(describePath(rounded), 200)}. Send it as a string`,
-  );
+  const problem = whyRounded(body);
+  return problem ? undecodable(problem) : envelopeIn(fields);
 }
 
 function ticketIn({ id, conversation, circuit, turn: ticketId }: Fields): Content {

@@ -1,3 +1,5 @@
+import { trimmed } from './reason.ts';
+
 /** A value in a JSON text, as its writer spelt it. */
 export interface JsonSpan {
   /** The keys and indexes that lead to it. It is valid only until the next span is asked for. */
@@ -67,3 +69,9 @@ function digitsOf(number: string): string {
 /** Such as `calls[0].args.id`. */
 export const describePath = (path: JsonSpan['path']): string =>
   path.map((step, index) => (typeof step === 'number' ? `[${step}]` : index === 0 ? step : `.${step}`)).join('');
+
+/** Why a JSON text cannot be handed to a handler as parsed values, if so. */
+export function whyRounded(json: string): string | undefined {
+  const path = pathOfRoundedNumber(json);
+  return path && `JavaScript would round the number at ${trimmed(describePath(path), 200)}. Send it as a string`;
+}

@@ -10,22 +10,25 @@ import {
   type VersionedItem,
 } from '../model/items.ts';
 import { countsBetween, sum } from './counts.ts';
-import { type Key, keyOf, keys, SWITCH_COPIES } from './keys.ts';
+import { addressOf, type Key, keyOf, keys, SWITCH_COPIES } from './keys.ts';
 import { rowOf } from './rows.ts';
 import type { Action } from './transaction.ts';
 import type { StagedWrite } from './writes.ts';
+
+/** An action on one of our own items. */
+export type OwnAction = Extract<Action, { type: 'put' | 'remove' | 'check' }>;
 
 /** A decision, turned into the actions of a transaction. */
 export interface Changes {
   readonly kind?: Decision['kind'];
   /** The decision's changed items, with their new version. */
   readonly saved: readonly VersionedItem[];
-  readonly actions: readonly Extract<Action, { type: 'put' | 'remove' | 'check' }>[];
+  readonly actions: readonly OwnAction[];
   readonly counts: Counts;
   readonly writes: readonly StagedWrite[];
 }
 
-type OwnAction = Changes['actions'][number];
+export const addressIn = (action: OwnAction): string => addressOf(action.type === 'put' ? action.row.key : action.key);
 
 export function itemsOf(decision: Decision): VersionedItem[] {
   if (decision.kind === 'housekeeping') return [decision.item];

@@ -1,13 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { DYNAMODB } from '../model/limits.ts';
-import type { Changes } from './changes.ts';
+import type { Changes, OwnAction } from './changes.ts';
+import { addressIn } from './changes.ts';
 import { isZero, sum } from './counts.ts';
-import { addressOf } from './keys.ts';
 import type { Values } from './values.ts';
 import type { StagedWrite, Write } from './writes.ts';
 import { itemKeyOf, operationOf, sameItem } from './writes.ts';
-
-type OwnAction = Changes['actions'][number];
 
 /**
  * One transaction's changes that have the effect of `first` and then `second`, if there are such. `inSequence` says
@@ -51,8 +49,6 @@ function mergeLists<T>(
   }
   return merged;
 }
-
-const addressIn = (action: OwnAction) => addressOf(action.type === 'put' ? action.row.key : action.key);
 
 const isSameOwnItem = (a: OwnAction, b: OwnAction) => addressIn(a) === addressIn(b);
 

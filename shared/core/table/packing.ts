@@ -1,8 +1,8 @@
 import { NO_COUNTS } from '../model/items.ts';
 import { DYNAMODB } from '../model/limits.ts';
 import type { Changes } from './changes.ts';
+import { addressIn } from './changes.ts';
 import { isZero, sum } from './counts.ts';
-import { addressOf } from './keys.ts';
 import type { Action } from './transaction.ts';
 import { weightOf } from './values.ts';
 import { WriteSet } from './writes.ts';
@@ -34,7 +34,7 @@ export function pack<S extends TransactionPart>(parts: readonly S[]): { transact
 
   for (const part of parts) {
     const { actions: own, writes } = part.changes;
-    const addresses = own.map((action) => addressOf(action.type === 'put' ? action.row.key : action.key));
+    const addresses = own.map(addressIn);
     if (
       addresses.some((address) => touched.has(address)) ||
       writes.some((write) => (part.alone ? written.mayHave(write) : written.has(write)))

@@ -1,6 +1,5 @@
-import { hasCircuit } from '../../core/lifecycle/record.ts';
+import { componentFor, hasCircuit, recordIn } from '../../core/lifecycle/record.ts';
 import type { Trigger } from '../../core/lifecycle/triage.ts';
-import { componentOf } from '../../core/message/arrival.ts';
 import type { MessageState } from '../../core/model/decision.ts';
 import { SYSTEM, save } from '../../core/model/decision.ts';
 import type { CircuitFlag, QueueSwitch } from '../../core/model/items.ts';
@@ -128,10 +127,10 @@ export class CircuitWatch {
   }
 
   /** A stranger's message can name any component, and only those that the player has get a circuit. */
-  #circuitOf({ lane, startedIn: { message }, trigger }: Run): string | undefined {
+  #circuitOf({ lane, startedIn, trigger }: Run): string | undefined {
     if (!this.#ports.settings.circuitBreaker) return undefined;
-    const record = message?.type === 'record' ? message : undefined;
-    const component = record ? record.component : trigger.arrival && componentOf(trigger.arrival.content);
+    const record = recordIn(startedIn);
+    const component = componentFor(record, trigger.arrival);
     const isKnown = component === undefined ? !record || hasCircuit(record) : lane.handlers.components.has(component);
     return isKnown ? circuitOf({ component }) : undefined;
   }

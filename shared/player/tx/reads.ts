@@ -3,7 +3,7 @@ import type { ItemAddress, Read } from '../../core/table/reads.ts';
 import { checkGuardable, textOfAddress } from '../../core/table/reads.ts';
 import type { Values } from '../../core/table/values.ts';
 import { copyValues } from '../../core/table/values.ts';
-import { isRefusedRead } from '../../engine/item-reader.ts';
+import { isRefusedRead } from '../../engine/readers.ts';
 import { versionAttributeOf } from '../handlers.ts';
 import type { LaneContext } from '../message-run.ts';
 import type { Interrupt } from './interruption.ts';
@@ -39,7 +39,7 @@ export class Reads {
     const { unit, handlers } = this.#lane;
     const read = {
       ...address,
-      item: await this.#waits.for(unit.getItem(address)).catch((error: unknown) => this.#fail(error)),
+      item: await this.#waits.for(unit.pending.getItem(address)).catch((error: unknown) => this.#fail(error)),
     };
     checkGuardable(read, versionAttributeOf(handlers));
     this.done.push(read);

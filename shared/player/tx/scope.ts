@@ -1,8 +1,8 @@
 import { peerOf } from '../../core/conversation/sequence.ts';
+import { componentFor, recordIn } from '../../core/lifecycle/record.ts';
 import type { Work } from '../../core/lifecycle/work.ts';
 import { checkActions } from '../../core/lifecycle/work.ts';
 import type { Arrival } from '../../core/message/arrival.ts';
-import { componentOf } from '../../core/message/arrival.ts';
 import { messageOf } from '../../core/message/message.ts';
 import type { Reason } from '../../core/model/reason.ts';
 import { reasonFor } from '../../core/model/reason.ts';
@@ -36,7 +36,7 @@ export class AttemptScope {
   constructor(run: MessageRun, arrival: Arrival) {
     const { ports, engine, invocation } = run.lane.batch;
     const { settings, clock } = ports;
-    const record = run.startedIn.message?.type === 'record' ? run.startedIn.message : undefined;
+    const record = recordIn(run.startedIn);
     // An outgoing message waits in a conversation of ours, which is no business of a handler's.
     const conversation = record?.destination ? undefined : run.startedIn.conversation;
     this.#run = run;
@@ -47,7 +47,7 @@ export class AttemptScope {
       clock,
       context: invocation.context as InvocationContext,
       message: messageOf(arrival.id, arrival.payload, arrival.origin, conversation && arrival.conversation),
-      component: record ? record.component : componentOf(arrival.content),
+      component: componentFor(record, arrival),
       attempt: (record?.attempts ?? 0) + run.earlierFailures.length + 1,
       lastError: run.earlierFailures.at(-1)?.abort.reason ?? record?.error,
       queue: queueName(settings.application, record?.rung ?? 'input'),

@@ -3,7 +3,7 @@ import { eventPutter } from '../../../shared/aws/bus.ts';
 import { awsPublisher } from '../../../shared/aws/publisher.ts';
 import { dynamoStore } from '../../../shared/aws/store.ts';
 import { guardedBy } from '../../../shared/core/table/reads.ts';
-import { isRefusedRead } from '../../../shared/engine/item-reader.ts';
+import { isRefusedRead } from '../../../shared/engine/readers.ts';
 import { stubAws } from '../../support/stub-aws.ts';
 
 const TableName = 'Bank';
