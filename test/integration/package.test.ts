@@ -4,7 +4,11 @@ import { cp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { CloudWatchLogsClient, FilterLogEventsCommand } from '@aws-sdk/client-cloudwatch-logs';
+import {
+  CloudWatchLogsClient,
+  DescribeLogGroupsCommand,
+  FilterLogEventsCommand,
+} from '@aws-sdk/client-cloudwatch-logs';
 import { App, Stack } from 'aws-cdk-lib';
 import { Template } from 'aws-cdk-lib/assertions';
 import { QueuedApplication } from 'sqs-antidote/cdk';
@@ -93,10 +97,18 @@ describe.concurrent.each([
 
   test('its route, middleware and onOutcome run on Lambda, and log through Powertools', async ({ expect }) => {
     await played();
-    const { logGroup: logGroupName } = await probe(name).deployment();
+    const { logGroup } = await probe(name).deployment();
     const logs = new CloudWatchLogsClient();
     async function linesAbout(id) {
-      const { events } = await logs.send(new FilterLogEventsCommand({ logGroupName }));
+      // LocalStack ignores a function's own log group, and writes to the default one.
+      const { logGroups } = await logs.send(
+        new DescribeLogGroupsCommand({ logGroupNamePrefix: `/aws/lambda/${name}-` }),
+      );
+      const names = [logGroup, ...logGroups.map(({ logGroupName }) => logGroupName)];
+      const pages = await Promise.all(
+        names.map((logGroupName) => logs.send(new FilterLogEventsCommand({ logGroupName }))),
+      );
+      const events = pages.flatMap((page) => page.events);
       const lines = events.flatMap(({ message }) => message.match(/\{.*"service":"shop".*\}/g) ?? []);
       return lines.filter((line) => line.includes(`"${id}"`)).map((line) => JSON.parse(line));
     }

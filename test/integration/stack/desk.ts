@@ -2,6 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { Duration, RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { QueuedApplication } from 'sqs-antidote/cdk';
+import { indexShards } from './shards.ts';
 
 /** The command's own application, so that its bulk verbs touch no other test's messages. */
 export class DeskStack extends Stack {
@@ -13,6 +14,7 @@ export class DeskStack extends Stack {
       player: { entry: fileURLToPath(new URL('desk-player.ts', import.meta.url)), timeout: Duration.seconds(30) },
       visibilityTimeout: Duration.seconds(30),
       retry: { queues: [], inputAttempts: 1 },
+      indexShards,
       alarms: false,
       dashboard: false,
       removalPolicy: RemovalPolicy.DESTROY,

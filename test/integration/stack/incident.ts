@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { Duration, RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { QueuedApplication } from 'sqs-antidote/cdk';
+import { indexShards } from './shards.ts';
 
 /** The applications that the console's tests break and mend. */
 export class IncidentStack extends Stack {
@@ -13,6 +14,7 @@ export class IncidentStack extends Stack {
         player: { entry: fileURLToPath(new URL('incident-player.ts', import.meta.url)), timeout: Duration.seconds(30) },
         visibilityTimeout: Duration.seconds(30),
         retry: { inputAttempts: 1, ...retry },
+        indexShards,
         alarms: false,
         dashboard: false,
         removalPolicy: RemovalPolicy.DESTROY,

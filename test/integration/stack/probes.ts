@@ -5,6 +5,7 @@ import { Rule } from 'aws-cdk-lib/aws-events';
 import { SqsQueue } from 'aws-cdk-lib/aws-events-targets';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { QueuedApplication } from 'sqs-antidote/cdk';
+import { indexShards } from './shards.ts';
 
 const here = (file) => fileURLToPath(new URL(file, import.meta.url));
 const seconds = (...counts) => counts.map((count) => Duration.seconds(count));
@@ -33,6 +34,7 @@ export class ProbesStack extends Stack {
         },
         visibilityTimeout: timeout,
         retry: { queues: [0], delays: seconds(1), inputAttempts: 1, attemptsPerQueue: 1 },
+        indexShards,
         alarms: false,
         dashboard: false,
         removalPolicy,

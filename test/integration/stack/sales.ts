@@ -7,6 +7,7 @@ import { Topic } from 'aws-cdk-lib/aws-sns';
 import { SqsSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { QueuedApplication } from 'sqs-antidote/cdk';
+import { indexShards } from './shards.ts';
 
 const here = (file) => fileURLToPath(new URL(file, import.meta.url));
 const removalPolicy = RemovalPolicy.DESTROY;
@@ -20,6 +21,7 @@ export class SalesStack extends Stack {
       player: { entry: here('sales-player.ts') },
       exceptionClass: { entry: here('sales-exception-class.ts') },
       retry: { queues: [0], delays: [Duration.seconds(1)], inputAttempts: 1, attemptsPerQueue: 2 },
+      indexShards,
       alarms: false,
       dashboard: false,
       removalPolicy,
