@@ -19,6 +19,12 @@ const BUNDLING: BundlingOptions = {
 
 const SDK_FOLDER = join(PACKAGE_CODE, 'shared/aws/sdk');
 
+/** The SDK imports these only if the environment has no credentials, and Lambda's always has. */
+const CREDENTIAL_PROVIDERS = [
+  ...['http', 'ini', 'process', 'sso', 'web-identity'].map((name) => `@aws-sdk/credential-provider-${name}`),
+  '@smithy/credential-provider-imds',
+];
+
 /** It runs in a process of its own, since the CDK's only hook after bundling is a shell command. */
 export const SPLIT_SCRIPT = join(PACKAGE_CODE, 'infra', RUNS_FROM_SOURCE ? 'split-sdk.mjs' : 'split-sdk.js');
 
@@ -29,15 +35,22 @@ export function bundlingOf(given: BundlingOptions = {}): BundlingOptions {
 }
 
 /**
- * Leaves the clients in `shared/aws/sdk/` out of the bundle, and puts them in a file beside it. Node parses all of a
- * file when it loads it, and most batches use none of them.
+ * Leaves the clients in `shared/aws/sdk/` and the credential providers out of the bundle, and puts them in a file beside
+ * it. Node parses all of a file when it loads it, and most batches use none of them.
  */
 function withSplitSdk(options: BundlingOptions): BundlingOptions {
   const { commandHooks: hooks, target, mainFields, sourceMap } = options;
-  const settings = JSON.stringify({ folder: SDK_FOLDER, target, mainFields, sourcemap: sourceMap });
+  const externals = [`${SDK_FOLDER}/*`, ...CREDENTIAL_PROVIDERS].map((path) => [`--external:${path}`, true]);
+  const settings = JSON.stringify({
+    folder: SDK_FOLDER,
+    packages: CREDENTIAL_PROVIDERS,
+    target,
+    mainFields,
+    sourcemap: sourceMap,
+  });
   return {
     ...options,
-    esbuildArgs: { ...options.esbuildArgs, [`--external:${SDK_FOLDER}/*`]: true },
+    esbuildArgs: { ...options.esbuildArgs, ...Object.fromEntries(externals) },
     commandHooks: {
       beforeBundling: (input, output) => hooks?.beforeBundling(input, output) ?? [],
       beforeInstall: (input, output) => hooks?.beforeInstall(input, output) ?? [],

@@ -2,19 +2,14 @@
  * Loads part of the SDK and makes its client on first use, since most batches need DynamoDB alone.
  * `load` imports a file in `sdk/`: a bundler keeps all of a package that is imported dynamically, but only the
  * names that such a file exports.
- * The construct moves that folder into a file of its own, and `load` then returns the module and not a promise.
  */
 export function lazyClient<Sdk, Client>(
   load: () => Promise<Sdk>,
   create: (sdk: Sdk) => Client,
 ): () => Promise<{ sdk: Sdk; client: Client }> {
   let loaded: Promise<{ sdk: Sdk; client: Client }> | undefined;
-  async function connect() {
-    const sdk = await load();
-    return { sdk, client: create(sdk) };
-  }
   return () => {
-    loaded ??= connect();
+    loaded ??= load().then((sdk) => ({ sdk, client: create(sdk) }));
     return loaded;
   };
 }

@@ -6,7 +6,6 @@ import { type AwsConfig, clientConfig } from './config.ts';
 import type { Deployment } from './deployment.ts';
 import { isEntry, resultsOfBatch, unsent } from './failures.ts';
 import { lazyClient } from './lazy.ts';
-import { keepingAllAttributes } from './proto-attribute.ts';
 import { deliveryOf, type SqsMessage } from './sqs-event.ts';
 
 /** A poll with no wait asks only some of SQS's servers, and can come back empty from a queue that is not. */
@@ -41,7 +40,7 @@ export function sqsQueues(urls: Partial<Deployment['queues']> = {}, config: AwsC
     async receive(queue, hideForMs) {
       const { sdk, client } = await sqs();
       const { Messages = [] } = await client.send(
-        keepingAllAttributes(
+        sdk.keepingAllAttributes(
           new sdk.ReceiveMessageCommand({
             QueueUrl: urlOf(queue),
             MaxNumberOfMessages: SQS.maxBatch,

@@ -18,11 +18,16 @@ const SETUP = {
   removalPolicy: RemovalPolicy.DESTROY,
 };
 
-/** Bundles a handler on first use, with the construct's own code, so that all are bundled as a deploy would do it. */
+/** The other contenders get our esbuild options, in the one file that `NodejsFunction` makes. */
+const ONE_FILE = { esbuildArgs: {} };
+
+/** Bundles a handler on first use, with the construct's own code, as a deploy would do it. */
 export function bundler(outdir: string): (handler: Handler) => string {
   const stack = new Stack(new App({ outdir }), 'Bench');
   return (handler) => {
-    const fn = stack.node.tryFindChild(handler) ?? createFunction(stack, handler, { entry: entryOf(handler) }, SETUP);
+    const bundling = handler === 'powertools' || handler === 'bare' ? ONE_FILE : undefined;
+    const fn =
+      stack.node.tryFindChild(handler) ?? createFunction(stack, handler, { entry: entryOf(handler), bundling }, SETUP);
     return join(outdir, (fn.node.findChild('Code') as Asset).assetPath, 'index.js');
   };
 }

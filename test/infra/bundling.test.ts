@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { Stack } from 'aws-cdk-lib';
 import { OutputFormat } from 'aws-cdk-lib/aws-lambda-nodejs';
 import { expect, test } from 'vitest';
@@ -23,24 +24,36 @@ test('the player and the supervisor are bundled with the SDK as ES modules, and 
   }
 });
 
-function bundlePlayer(bundling?) {
+function bundlePlayer(bundling?, entry = example('bank/player.ts')) {
   const app = newApp({ 'aws:cdk:bundling-stacks': ['**'] });
-  const props = { entry: example('bank/player.ts'), bundling };
+  const props = { entry, bundling };
   const fn = createFunction(new Stack(app, 'Test'), 'Player', props, { timeoutMs: 1000 });
   return (file) => join(app.outdir, fn.node.findChild('Code').assetPath, file);
 }
 
 const clientsIn = (map) => new Set(readFileSync(map, 'utf8').match(/(?<=@aws-sdk\/client-)[\w-]+(?=\/dist-es)/g));
 
-test("every client but DynamoDB's is in a second file, which has all that the bundle asks of it", () => {
+test("every client but DynamoDB's is in a second file, which has all that the bundle asks of it", async () => {
   const pathOf = bundlePlayer();
   expect([...clientsIn(pathOf('index.js.map'))]).toEqual(['dynamodb']);
   const sdk = createRequire(import.meta.url)(pathOf('sdk.cjs'));
   const code = readFileSync(pathOf('index.js'), 'utf8');
-  const asked = [...code.matchAll(/require\("\.\/sdk\.cjs"\)\["([\w-]+)"\]/g)].map(([, name]) => name);
+  const asked = [...code.matchAll(/require\("\.\/sdk\.cjs"\)\.(\w+)\(\)/g)].map(([, name]) => name);
   expect(new Set(asked)).toEqual(new Set(Object.keys(sdk)));
   expect(code).not.toMatch(/import\("\./);
-  expect(sdk.sqs().SQSClient).toBeTypeOf('function');
+  const modules = await Promise.all(Object.values(sdk).map((load) => load()));
+  expect(modules.flatMap(Object.keys)).toEqual(expect.arrayContaining(['SQSClient', 'SNSClient', 'fromIni']));
+});
+
+test("the credential providers are there too, and still work for a handler's own clients", () => {
+  const pathOf = bundlePlayer({}, fileURLToPath(new URL('profile-handler.ts', import.meta.url)));
+  expect(readFileSync(pathOf('index.js.map'), 'utf8')).not.toContain('/credential-provider-ini/');
+
+  writeFileSync(pathOf('credentials'), '[shop]\naws_access_key_id = from-profile\naws_secret_access_key = test\n');
+  const env = { ...process.env, AWS_SHARED_CREDENTIALS_FILE: pathOf('credentials') };
+  const script = 'require(process.argv[1]).handler().then((ids) => console.log(...ids))';
+  const output = execFileSync(process.execPath, ['--eval', script, pathOf('index.js')], { env, encoding: 'utf8' });
+  expect(output).toBe('from-profile from-profile\n');
 });
 
 test("SNS's client is started only when it is asked for, though it shares a file with the others", () => {
@@ -52,11 +65,16 @@ test("SNS's client is started only when it is asked for, though it shares a file
     Map.prototype.set = function (key, value) { seen.add(String(key)); return set.call(this, key, value); };
     const sdk = require(process.argv[1]);
     const isStarted = () => [...seen].some((key) => key.startsWith('com.amazonaws.sns'));
-    sdk.sqs(), sdk.eventbridge();
-    const before = isStarted();
-    sdk.sns();
-    console.log(before, isStarted());`;
-  expect(execFileSync(process.execPath, ['--eval', script, file], { encoding: 'utf8' })).toBe('false true\n');
+    // Each module starts as it is called for, so the flag is read before any promise settles.
+    const loads = Object.values(sdk).map(async (load) => {
+      const before = isStarted();
+      const loaded = load();
+      return before === isStarted() ? [] : Object.keys(await loaded);
+    });
+    Promise.all(loads).then((names) => console.log(...names.flat().sort()));`;
+  expect(execFileSync(process.execPath, ['--eval', script, file], { encoding: 'utf8' })).toBe(
+    'PublishBatchCommand SNSClient\n',
+  );
 });
 
 test("the user's own hooks and options apply to a split bundle", () => {

@@ -6,3 +6,4 @@ export {
   SendMessageBatchCommand,
   SQSClient,
 } from '@aws-sdk/client-sqs';
+export { keepingAllAttributes } from '../proto-attribute.ts';
