@@ -162,7 +162,10 @@ export class UnitOfWork {
 
   /** Applies a rule to a message or conversation, and commits. After a conflict it reads and applies the rule again. */
   change(subject: Subject, rule: StateRule, run?: HandlerRun): Promise<SettledOutcome> {
-    return this.#untilNoConflict(() => this.changeOnce(subject, rule, run));
+    return this.#untilNoConflict(
+      () => this.keysOf(subject),
+      () => this.changeOnce(subject, rule, run),
+    );
   }
 
   /** The same for one item of any kind, which it reads first if need be. */
@@ -171,7 +174,10 @@ export class UnitOfWork {
     rule: (item: Extract<T, VersionedItem> | undefined, context: RuleContext) => Decision | undefined,
   ): Promise<SettledOutcome> {
     await this.load([key]);
-    return this.#untilNoConflict(() => this.#commit((context) => rule(this.item(key), context), [key]));
+    return this.#untilNoConflict(
+      () => [key],
+      () => this.#commit((context) => rule(this.item(key), context), [key]),
+    );
   }
 
   /** Decides and commits once. After a conflict, the items are as they are now. */
@@ -181,10 +187,13 @@ export class UnitOfWork {
     return outcome;
   }
 
-  async #untilNoConflict(commit: () => Promise<ChangeOutcome>): Promise<SettledOutcome> {
+  async #untilNoConflict(inputs: () => Key[], commit: () => Promise<ChangeOutcome>): Promise<SettledOutcome> {
     for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
-      // The first conflicts are usually with our own batch, which needs no pause.
-      if (conflicts > 3) await backoff(this.engine.ports, 1);
+      // The first conflicts are usually with our own batch, which needs no pause. After one, the items are out of date.
+      if (conflicts > 3) {
+        await backoff(this.engine.ports, 1);
+        await this.reload(inputs());
+      }
       const outcome = await commit();
       if (outcome.status !== 'conflict') return outcome;
     }

@@ -42,7 +42,10 @@ export async function applyCommand(
     if (covers && !covers(message)) return undefined;
     if (!message) throw new UnknownMessageError(id);
     if (message.type === 'receipt' && onReceipt) return onReceipt(message, context);
-    if (message.type === 'receipt') throw new OrderRefusedError(`It is already ${message.status}.`);
+    if (message.type === 'receipt') {
+      const gone = message.status === 'discarded' ? ', and its body is no longer kept' : '';
+      throw new OrderRefusedError(`It is already ${message.status}${gone}.`);
+    }
     const decision = rule({ message, conversation }, context);
     return decision && withoutNeedlessCheck(decision, { message, conversation });
   };
