@@ -6,7 +6,7 @@ import type { Shape } from './shapes.ts';
 import { SMOKE } from './smoke.ts';
 import { startWarm } from './warm-up.ts';
 
-const ROUNDS = SMOKE ? { plain: 1, modelled: 1 } : { plain: 9, modelled: 5 };
+const ROUNDS = SMOKE ? { plain: 1, modelled: 1 } : { plain: 25, modelled: 11 };
 
 /** A modelled sample is mostly waiting, and varies little, so it can be shorter. */
 const MODELLED_SHARE = 1 / 5;

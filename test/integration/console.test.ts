@@ -52,7 +52,7 @@ it.skipIf(!hasChromium)('takes an operator through an incident', async () => {
   await page.waitForURL(/search=junk/);
   await page.reload();
   await link('junk').waitFor();
-  expect(await page.getByRole('checkbox').count()).toBe(2);
+  await expect.poll(() => page.getByRole('checkbox').count()).toBe(2);
   await page.keyboard.press('j');
   await page.keyboard.press('x');
   await shows(region('Failures'), '1 selected');
