@@ -1,6 +1,7 @@
 // What a transaction can do, on a deployed stack. Every message here is plain JSON, and reaches its method by `route`.
+import { PutCommand } from '@aws-sdk/lib-dynamodb';
 import { describe, test } from 'vitest';
-import { read } from '../../examples/documents.ts';
+import { documents, read } from '../../examples/documents.ts';
 import { drain, probe, queues } from './probe.ts';
 
 const sales = probe('Sales');
@@ -16,6 +17,15 @@ describe.concurrent('a deployed transaction', () => {
     expect(await item('counter')).toMatchObject({ tally: 20, _version: 20 });
     expect((await item('runs of counter')).tally).toBeGreaterThan(20);
     expect((await Promise.all(ids.map(sales.abortsOf))).flat()).toEqual([]);
+  });
+
+  test('finds an item with values of every type unchanged', async ({ expect }) => {
+    const scalars = { text: '', fraction: 0.1, none: null, flag: false, bytes: new Uint8Array([1]) };
+    const Item = { id: 'rich', ...scalars, list: [1, [scalars]], map: { scalars }, set: new Set(['b', 'a']) };
+    await documents.send(new PutCommand({ TableName: 'SalesItems', Item }));
+    await sales.send({ type: 'touch', id: 'rich' });
+    await expect.poll(() => item('rich')).toEqual({ ...Item, touched: true, _version: 1 });
+    expect(await item('runs of rich')).toMatchObject({ tally: 1 });
   });
 
   // Each run adds one to the tally, so the condition holds on the third.
@@ -74,6 +84,14 @@ describe.concurrent('a deployed transaction', () => {
     expect(await fromTopic()).toMatchObject([
       { body: 'Sold tea', attributes: { 'sqs-antidote': { stringValue: expect.stringContaining(ids[1]) } } },
     ]);
+  });
+
+  test('publishes to a FIFO topic in order', async ({ expect }) => {
+    const texts = ['first', 'second', 'third', 'fourth'];
+    const publications = texts.map((Message) => ({ TopicArn: arnOf('SalesOrdered.fifo'), Message }));
+    await sales.send({ type: 'publish', publications });
+    const feed = drain(urlOf('SalesOrderedFeed.fifo'));
+    await expect.poll(async () => (await feed()).map(({ body }) => body)).toEqual(texts);
   });
 
   test('has finalClientRetry compensate for a send and a publication that are refused', async ({ expect }) => {

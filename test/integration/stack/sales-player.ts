@@ -31,6 +31,12 @@ export const sales = defineComponent({
       tx.write(put(id, { tally: tally + 1 }));
     },
 
+    async touch({ id }, tx) {
+      const item = await tx.get({ TableName, Key: { id } });
+      await addOutside(`runs of ${id}`);
+      tx.write(put(id, { ...item, touched: true }));
+    },
+
     async requireTally({ id, atLeast, onConditionFailed }, tx) {
       await addOutside(id);
       const condition = { ConditionExpression: 'tally >= :n', ExpressionAttributeValues: { ':n': atLeast } };

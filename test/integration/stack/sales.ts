@@ -12,7 +12,7 @@ import { indexShards } from './shards.ts';
 const here = (file) => fileURLToPath(new URL(file, import.meta.url));
 const removalPolicy = RemovalPolicy.DESTROY;
 
-/** An application with a table, a bus and a topic, each with a queue that shows what it was given. */
+/** An application with a table, a bus and two topics, each with a queue that shows what it was given. */
 export class SalesStack extends Stack {
   constructor(scope, id) {
     super(scope, id);
@@ -39,6 +39,8 @@ export class SalesStack extends Stack {
     new Rule(this, 'Sold', { eventBus, eventPattern: { source: ['sales'] }, targets });
     const topic = new Topic(this, 'Topic', { topicName: 'SalesTopic' });
     topic.addSubscription(new SqsSubscription(feed('SalesTopicFeed'), { rawMessageDelivery: true }));
-    for (const target of [eventBus, topic]) application.allowPublishTo(target);
+    const ordered = new Topic(this, 'Ordered', { topicName: 'SalesOrdered.fifo', fifo: true });
+    ordered.addSubscription(new SqsSubscription(feed('SalesOrderedFeed.fifo'), { rawMessageDelivery: true }));
+    for (const target of [eventBus, topic, ordered]) application.allowPublishTo(target);
   }
 }
