@@ -68,6 +68,8 @@ export class Committer {
   readonly #contended: Write[] = [];
   /** Handlers' writes that have, or may have, been committed, in order. */
   readonly #written: StagedWrite[] = [];
+  /** Our items in calls that threw, which may have been stored all the same. */
+  readonly #unanswered = new Set<VersionedItem>();
   #previous: Promise<unknown> = Promise.resolve();
 
   /** `when` calls back when it is time to commit what has gathered. */
@@ -96,8 +98,8 @@ export class Committer {
       for (; result === 'apart'; mayMerge = false)
         result = await this.#joinRound({ ...proposal, mayMerge: false, tries });
       if (!('error' in result)) {
-        const mayBeOwn = tries > 1 && result.status === 'conflict';
-        return mayBeOwn && (await this.#isStored(proposal.changes)) ? { status: 'committed' } : result;
+        const isOwn = result.status === 'conflict' && (await this.#isStored(proposal.changes));
+        return isOwn ? { status: 'committed' } : result;
       }
       // An invocation that waited long for a hot item would make Lambda start more, which all want that item too.
       if (!mayRetry(this.#ports, tries)) throw result.error;
@@ -107,6 +109,7 @@ export class Committer {
 
   /** If DynamoDB's response was lost, the retry conflicts with our own first try. Any item's version shows that. */
   async #isStored({ saved }: Changes): Promise<boolean> {
+    if (!saved.some((item) => this.#unanswered.has(item))) return false;
     const found = await this.#read(saved.map(keyOf));
     return saved.some((item) => {
       const stored = found.get(addressOf(keyOf(item)));
@@ -147,6 +150,7 @@ export class Committer {
     if (result instanceof Error || result.status === 'committed') {
       for (const { changes } of parts) this.#written.push(...changes.writes);
     }
+    if (result instanceof Error) for (const item of parts.flatMap(({ changes }) => changes.saved)) this.#unanswered.add(item);
     return { parts, result };
   }
 

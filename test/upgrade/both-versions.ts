@@ -59,7 +59,7 @@ export async function bothVersions({ onMessage, seed = 1, ...options }) {
     }),
   );
 
-  const outside = { ...ports, clock: { ...noWaits, now: () => clock.now(), until: (date) => clock.until(date) } };
+  const outside = { ...ports, clock: withoutWaits(clock) };
   const app = {
     oldShare: 0,
     leftByOld: 0,
@@ -74,14 +74,6 @@ export async function bothVersions({ onMessage, seed = 1, ...options }) {
   };
   return app;
 }
-
-const noWaits = {
-  busyMs: () => 0,
-  after(_, callback) {
-    const immediate = setImmediate(callback);
-    return () => clearImmediate(immediate);
-  },
-};
 
 /** The same table and queues under the release's names. It reads each item as DynamoDB has it, with its own decoder. */
 function releasePorts(ports, itemIn) {
