@@ -9,7 +9,7 @@ const PAGE = 24;
 
 /**
  * Yields the id at the head of a conversation's backlog, and the next one whenever the head has moved on. A gap can be
- * long, so it yields `undefined` after each step over one, to let the caller stop there. It reads a page ahead, so a
+ * long, so it yields `undefined` after each skip over one, to let the caller stop there. It reads a page ahead, so a
  * backlog costs one commit for each message and three reads for each page.
  */
 export async function* heads(

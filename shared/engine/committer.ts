@@ -1,3 +1,4 @@
+import type { VersionedItem } from '../core/model/items.ts';
 import type { Reason } from '../core/model/reason.ts';
 import { outcomesOf, type PartOutcome } from '../core/table/cancellation.ts';
 import type { Changes } from '../core/table/changes.ts';
@@ -69,7 +70,7 @@ export class Committer {
   /** Handlers' writes that have, or may have, been committed, in order. */
   readonly #written: StagedWrite[] = [];
   /** Our items in calls that threw, which may have been stored all the same. */
-  readonly #unanswered = new Set<VersionedItem>();
+  readonly #unanswered = new WeakSet<VersionedItem>();
   #previous: Promise<unknown> = Promise.resolve();
 
   /** `when` calls back when it is time to commit what has gathered. */
@@ -150,7 +151,8 @@ export class Committer {
     if (result instanceof Error || result.status === 'committed') {
       for (const { changes } of parts) this.#written.push(...changes.writes);
     }
-    if (result instanceof Error) for (const item of parts.flatMap(({ changes }) => changes.saved)) this.#unanswered.add(item);
+    if (result instanceof Error)
+      for (const item of parts.flatMap(({ changes }) => changes.saved)) this.#unanswered.add(item);
     return { parts, result };
   }
 

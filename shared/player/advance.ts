@@ -2,7 +2,7 @@ import { OUT_OF_ORDER } from '../core/conversation/sequence.ts';
 import { move } from '../core/lifecycle/commands.ts';
 import { ticketFor } from '../core/lifecycle/tickets.ts';
 import { joinWhenDue, scheduleArrival } from '../core/lifecycle/timers.ts';
-import type { Step, Trigger } from '../core/lifecycle/triage.ts';
+import type { Choice, Trigger } from '../core/lifecycle/triage.ts';
 import { triage } from '../core/lifecycle/triage.ts';
 import { notBeforeOf, underSqsId } from '../core/message/arrival.ts';
 import { dieOfIdConflict } from '../core/message/identity.ts';
@@ -19,7 +19,7 @@ import { MessageRun } from './message-run.ts';
 import type { Progress } from './progress.ts';
 import { afterRelease, RECHECK_MS } from './progress.ts';
 
-/** Reads a message's items, lets `triage` choose a step, takes it, and sends the effects that it caused. */
+/** Reads a message's items, does what `triage` chooses, and sends the effects that it caused. */
 export async function advance(lane: LaneContext, trigger: Trigger): Promise<Progress> {
   const { unit, batch } = lane;
   const run = new MessageRun(lane, trigger);
@@ -31,8 +31,8 @@ export async function advance(lane: LaneContext, trigger: Trigger): Promise<Prog
       if (!batch.queueOn) return { afterMs: RECHECK_MS };
 
       run.begin();
-      const step = triage(run.startedIn, run.trigger, batch.triageContext);
-      progress = await take(run.holdsClaim && step !== 'discard' ? 'play' : step, run);
+      const choice = triage(run.startedIn, run.trigger, batch.triageContext);
+      progress = await carryOut(run.holdsClaim && choice !== 'discard' ? 'play' : choice, run);
     }
     run.releasePermit();
     if (progress === 'done') await flush(unit);
@@ -43,11 +43,11 @@ export async function advance(lane: LaneContext, trigger: Trigger): Promise<Prog
   }
 }
 
-async function take(step: Step, run: MessageRun): Promise<Progress> {
+async function carryOut(choice: Choice, run: MessageRun): Promise<Progress> {
   const { record, lane } = run;
   const { arrival, ticket } = run.trigger;
   const hook = record?.pendingHook;
-  switch (step) {
+  switch (choice) {
     case 'nothing':
       if (arrival) lane.batch.ports.monitor.log('info', 'A duplicate is dropped', { messageId: arrival.id });
       return 'done';
@@ -68,9 +68,9 @@ async function take(step: Step, run: MessageRun): Promise<Progress> {
       return run.apply(pauseMessage);
     case 'claim':
     case 'claim-alone':
-      if (step === 'claim-alone' && !run.isAlone) await run.becomeAlone();
+      if (choice === 'claim-alone' && !run.isAlone) await run.becomeAlone();
       await run.takePermit();
-      return run.claim(step === 'claim-alone');
+      return run.claim(choice === 'claim-alone');
     case 'count-crash':
       return hook
         ? run.conclude((current, context) => retryHook(current, hook, CRASH.reason, context))
@@ -91,7 +91,7 @@ async function take(step: Step, run: MessageRun): Promise<Progress> {
     case 'id-conflict':
       return run.apply((current, context) => dieOfIdConflict(current, arrival?.takenId ?? '', context));
     case 'out-of-order':
-      return run.apply((current, context) => die(current, step, { error: OUT_OF_ORDER }, context));
+      return run.apply((current, context) => die(current, choice, { error: OUT_OF_ORDER }, context));
     case 'replay':
       return run.apply((current, context) => {
         const message = { ...current.message, resentAs: arrival?.origin.sqsMessageId };

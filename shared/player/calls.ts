@@ -31,24 +31,24 @@ export async function playCalls(
   first?: (self: object) => unknown,
 ): Promise<void> {
   const self: Record<string, unknown> = structuredClone({ ...component.properties });
-  const steps: (() => unknown)[] = [];
+  const checked: (() => unknown)[] = [];
   for (const call of calls) {
     if ('method' in call) {
       const method = declared(component.methods, call.method);
       if (!method) throw new UnknownCallError(`${component.name} has no method ${quoted(call.method)}.`);
       const args = await validated(component, call.method, call.args);
-      steps.push(() => method.call(self, args as never, tx));
+      checked.push(() => method.call(self, args as never, tx));
     } else {
       if (!Object.hasOwn(self, call.set))
         throw new UnknownCallError(`${component.name} has no property ${quoted(call.set)}.`);
       const value = await validated(component, call.set, call.value);
-      steps.push(() => Object.assign(self, { [call.set]: value }));
+      checked.push(() => Object.assign(self, { [call.set]: value }));
     }
   }
   await first?.(self);
-  for (const step of steps) {
+  for (const play of checked) {
     tx.signal.throwIfAborted();
-    await step();
+    await play();
   }
 }
 
@@ -58,8 +58,8 @@ async function validated(component: Component, member: string, value: unknown): 
   const result = await schema['~standard'].validate(value);
   if (!result.issues) return result.value;
   // A validator's own message may quote the value, so only the paths are named.
-  const paths = new Set(result.issues.map(({ path = [] }) => path.map(stepOf).join('.') || 'the top level'));
+  const paths = new Set(result.issues.map(({ path = [] }) => path.map(keyIn).join('.') || 'the top level'));
   throw new UnplayableError(`${component.name}.${member} fails its schema at ${[...paths].slice(0, 10).join(', ')}.`);
 }
 
-const stepOf = (step: PropertyKey | StandardSchemaV1.PathSegment) => String(typeof step === 'object' ? step.key : step);
+const keyIn = (part: PropertyKey | StandardSchemaV1.PathSegment) => String(typeof part === 'object' ? part.key : part);

@@ -4,7 +4,7 @@ import { ContentionError } from '../engine/faults.ts';
 import { reportFault } from '../engine/report.ts';
 import type { Delivery } from '../ports.ts';
 import { advance } from './advance.ts';
-import { stepCircuit } from './circuit/step.ts';
+import { wakeCircuit } from './circuit/wake.ts';
 import { untilStored } from './grouping.ts';
 import type { LaneContext } from './message-run.ts';
 import { parkTogether } from './park.ts';
@@ -61,7 +61,7 @@ export async function playLane(lane: LaneContext, jobs: readonly Job[], switchRe
 /** Whoever finds a backlog ready to be released, and with no owner, releases it: before an arrival, or after any job. */
 async function playJob(lane: LaneContext, job: Job): Promise<Progress> {
   const { id, arrival, ticket } = job;
-  if (ticket?.circuit !== undefined) return stepCircuit(lane, ticket.circuit, job);
+  if (ticket?.circuit !== undefined) return wakeCircuit(lane, ticket.circuit, job);
   const isReleasing = () => lane.unit.state(job).conversation?.backlog.releasing;
   if (arrival && isReleasing()) {
     const progress = await release(lane, { ...job, redelivered: false });

@@ -38,7 +38,7 @@ export type RecordRule = (current: RecordChange, context: RuleContext) => Decisi
 export class MessageRun {
   readonly lane: LaneContext;
   trigger: Trigger;
-  /** The items as they were when triage last chose a step. */
+  /** The items as they were when triage last chose what to do. */
   startedIn: MessageState;
   /** The last race that its handler has lost. From then on it takes turns with the batch's other losers. */
   race: Race | undefined;
@@ -59,7 +59,7 @@ export class MessageRun {
     this.startedIn = lane.unit.state(trigger);
   }
 
-  /** Takes the items as they are now for the start of the next step. */
+  /** Takes the items as they are now for triage's next choice. */
   begin(): void {
     const state = this.lane.unit.state(this.trigger);
     if (this.earlierFailures.length > 0 && !isOutcomeStillValid(this.startedIn, state)) this.earlierFailures = [];
@@ -76,7 +76,7 @@ export class MessageRun {
     return this.#claims.has(this.record?.claim?.token ?? '');
   }
 
-  /** Stores a step that runs no user code. If the items have changed since they were read, triage chooses again. */
+  /** Stores a change that needs no user code. If the items have changed since they were read, triage chooses again. */
   apply(rule: RecordRule): Promise<Progress> {
     return this.store(this.onRecord(rule));
   }

@@ -40,7 +40,7 @@ async function finishOverdueItem(unit: UnitOfWork, key: Key, queueOn: boolean): 
   if (!found || !isOverdue(found, unit.engine.ruleContext())) return true;
   try {
     const wake = () => unit.update(key, (item, context) => item && wakeOverdue(item, queueOn, context));
-    // One whose next step is overdue is woken first, or its old ticket would be sent once more.
+    // One whose ticket is overdue is woken first, or its old ticket would be sent once more.
     const isWoken = (await wake()).status === 'committed';
     await flush(unit, [key]);
     if (!isWoken) await wake();

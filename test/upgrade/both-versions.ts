@@ -12,6 +12,7 @@ import { handlersFrom } from '../../shared/player/handlers.ts';
 import { Lambdas } from '../../shared/testing/lambdas.ts';
 import { never, Process } from '../../shared/testing/process.ts';
 import { settingsFor } from '../../shared/testing/settings.ts';
+import { withoutWaits } from '../../shared/testing/without-waits.ts';
 import { World } from '../../shared/testing/world.ts';
 import { RELEASE } from './release.ts';
 

@@ -118,7 +118,7 @@ export function isOutcomeStillValid(played: MessageState, now: MessageState): bo
   if (before.version === after?.version) return true;
   if (before.type !== 'record' || after?.type !== 'record') return false;
   if (before.claim) return before.claim.token === after.claim?.token;
-  // The supervisor's visit changes the version and nothing else. Any real step replaces the ticket or takes a claim.
+  // The supervisor's visit changes the version and nothing else. Any real change replaces the ticket or takes a claim.
   return (
     before.ticketId !== undefined &&
     before.ticketId === after.ticketId &&

@@ -1,6 +1,6 @@
 import type { Housekeeping } from '../model/decision.ts';
 import type { Effect, VersionedItem } from '../model/items.ts';
-import { hasNextStep } from './record.ts';
+import { needsWaking } from './record.ts';
 
 function idOf(effect: Effect): string {
   switch (effect.type) {
@@ -33,7 +33,7 @@ export function doneBefore(item: VersionedItem, ticketId: string | undefined): r
  * ticket's arrival proves it sent. If the sender dies first, its own SQS message comes back, or the supervisor steps in.
  */
 export function isClearedByTicket(item: VersionedItem): boolean {
-  if (item.type !== 'circuit' && !hasNextStep(item)) return false;
+  if (item.type !== 'circuit' && !needsWaking(item)) return false;
   const last = item.outbox.at(-1);
   return last?.type === 'ticket' && last.ticket.ticketId === item.ticketId && !item.supervisorVisits;
 }

@@ -17,8 +17,8 @@ export const isFinished = ({ status }: Pick<MessageItem, 'status'>): boolean =>
 export const componentFor = (record: MessageRecord | undefined, arrival: Arrival | undefined): string | undefined =>
   record ? record.component : arrival && componentOf(arrival.content);
 
-/** When the record's next step is due: its pending hook if it has one, and otherwise its next attempt. */
-export const nextStepAt = (record: MessageRecord): number => (record.pendingHook ?? record).dueAt;
+/** When a record is to be woken: for its pending hook if it has one, and otherwise for its next attempt. */
+export const wakeAt = (record: MessageRecord): number => (record.pendingHook ?? record).dueAt;
 
 export const rungOrDeadOf = (record: MessageRecord): RungOrDead => (record.status === 'dead' ? 'dead' : record.rung);
 
@@ -29,7 +29,7 @@ export function about(record: MessageRecord, { settings }: RuleContext): AboutMe
 }
 
 /** Whether an item is a record that a ticket, or else the supervisor, must wake when it is due. */
-export const hasNextStep = (item: VersionedItem): item is MessageRecord & { status: 'waiting' | 'scheduled' } =>
+export const needsWaking = (item: VersionedItem): item is MessageRecord & { status: 'waiting' | 'scheduled' } =>
   item.type === 'record' && (item.status === 'waiting' || item.status === 'scheduled');
 
 /** An end notice and an outgoing message are for no component's code, so no circuit holds them. */

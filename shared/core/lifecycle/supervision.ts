@@ -2,10 +2,10 @@ import { wakeBacklog } from '../conversation/release.ts';
 import type { Decision, RuleContext } from '../model/decision.ts';
 import { save } from '../model/decision.ts';
 import type { Outcome, VersionedItem } from '../model/items.ts';
-import { nextStep } from '../retry/circuit.ts';
+import { withCircuitTicket } from '../retry/circuit.ts';
 import { toReceipt } from '../retry/endings.ts';
 import { supervisorDueAt } from '../table/due-index.ts';
-import { hasNextStep, isFinished } from './record.ts';
+import { isFinished, needsWaking } from './record.ts';
 import { withTicket } from './tickets.ts';
 
 /** The due index is eventually consistent, so each item that it lists is checked again after a consistent read. */
@@ -27,11 +27,11 @@ export function wakeOverdue(item: VersionedItem, queueOn: boolean, context: Rule
   if (item.type === 'record' && item.status === 'scheduled' && item.ticketId === undefined && queueOn)
     return save(withTicket(item, context));
   // The ticket keeps its id, in case the first is only slow. Otherwise none might ever be current when its turn came.
-  if (hasNextStep(item)) {
+  if (needsWaking(item)) {
     return backOff(queueOn ? withTicket(item, { token: item.ticketId ?? context.token }) : item);
   }
   if (item.type === 'circuit' && item.dueAt !== undefined)
-    return backOff(queueOn ? nextStep(item, context.now, context) : item);
+    return backOff(queueOn ? withCircuitTicket(item, context.now, context) : item);
   if (item.outbox.length > 0) return undefined;
   if (item.type === 'conversation') return backOff(queueOn ? wakeBacklog(item, context) : item);
   return item.type === 'record' && isFinished(item) ? toReceipt({ message: item }, item.status as Outcome) : undefined;

@@ -11,7 +11,7 @@ import { CIRCUIT_TICKETS } from '../retry/circuit.ts';
 import { circuitOf, isOpen } from '../retry/circuit-flags.ts';
 import { rollbacksOf } from '../retry/queue-switch.ts';
 import { needsClaim } from './claims.ts';
-import { componentFor, hasCircuit, isFinished, nextStepAt, recordIn } from './record.ts';
+import { componentFor, hasCircuit, isFinished, recordIn, wakeAt } from './record.ts';
 
 /**
  * What made the player work on a message: its own delivery (`arrival`), the delivery of its `ticket`, or, with neither,
@@ -28,7 +28,7 @@ export interface Trigger {
   readonly redelivered: boolean;
 }
 
-export type Step =
+export type Choice =
   /** Delete the SQS message. It is a duplicate or a stale ticket, or something else will wake the record. */
   | 'nothing'
   /** It cannot be dealt with now, so the SQS message must come back. */
@@ -77,20 +77,20 @@ export interface TriageContext {
 }
 
 /** The one place that decides what a player does with a message. */
-export function triage(state: MessageState, trigger: Trigger, rules: TriageContext): Step {
-  const step = stepFor(state, trigger, rules);
-  if (step !== 'play' && step !== 'claim' && step !== 'claim-alone') return step;
+export function triage(state: MessageState, trigger: Trigger, rules: TriageContext): Choice {
+  const choice = choose(state, trigger, rules);
+  if (choice !== 'play' && choice !== 'claim' && choice !== 'claim-alone') return choice;
 
   const record = recordIn(state);
   const component = componentFor(record, trigger.arrival);
-  if (record && !hasCircuit(record) && !rules.storeOnly) return step;
-  if (!rules.storeOnly && !isOpen(rules.queueSwitch, circuitOf({ component }))) return step;
+  if (record && !hasCircuit(record) && !rules.storeOnly) return choice;
+  if (!rules.storeOnly && !isOpen(rules.queueSwitch, circuitOf({ component }))) return choice;
   if (record?.status !== 'paused') return 'pause';
-  const isProbe = trigger.ticket?.ticketId === CIRCUIT_TICKETS.probe && step === 'play' && !rules.storeOnly;
+  const isProbe = trigger.ticket?.ticketId === CIRCUIT_TICKETS.probe && choice === 'play' && !rules.storeOnly;
   return isProbe ? 'probe' : 'nothing';
 }
 
-function stepFor(state: MessageState, trigger: Trigger, rules: TriageContext): Step {
+function choose(state: MessageState, trigger: Trigger, rules: TriageContext): Choice {
   const { now } = rules;
   const { message, conversation } = state;
   if (!message) return trigger.arrival ? forNewMessage(state, trigger.arrival, trigger.redelivered, now) : 'nothing';
@@ -104,7 +104,7 @@ function stepFor(state: MessageState, trigger: Trigger, rules: TriageContext): S
   return message.status === 'paused' ? forPaused(message, trigger) : forWaiting(message, trigger, rules);
 }
 
-function forNewMessage({ conversation }: MessageState, arrival: Arrival, redelivered: boolean, now: number): Step {
+function forNewMessage({ conversation }: MessageState, arrival: Arrival, redelivered: boolean, now: number): Choice {
   if (arrival.content.type === 'pointer' && arrival.id !== arrival.origin.sqsMessageId) return 'use-sqs-id';
   const sequence = needsNoReceipt(arrival) ? checkSequence(conversation?.admitted, arrival.origin) : 'new';
   if (sequence === 'duplicate') return 'nothing';
@@ -118,9 +118,9 @@ function forNewMessage({ conversation }: MessageState, arrival: Arrival, redeliv
 }
 
 /** Only the owner of the release runs it. It has never run, so like a first delivery it needs no claim. */
-function forParked(record: MessageRecord, { arrival, ticket, redelivered }: Trigger): Step {
+function forParked(record: MessageRecord, { arrival, ticket, redelivered }: Trigger): Choice {
   if (arrival || ticket) return 'nothing';
-  return redelivered || record.suspect ? claimStep(record) : 'play';
+  return redelivered || record.suspect ? claimFor(record) : 'play';
 }
 
 function forTimerIn(
@@ -128,7 +128,7 @@ function forTimerIn(
   timer: MessageRecord,
   { ticket, locksGroup }: Trigger,
   now: number,
-): Step {
+): Choice {
   if (ticket === undefined || ticket.ticketId !== timer.ticketId) return 'nothing';
   if (now < timer.dueAt) return 'resend-ticket';
   // A first delivery runs with no claim, so only the group's lock shows that none is running.
@@ -138,22 +138,22 @@ function forTimerIn(
 }
 
 /** Only its circuit wakes it. */
-function forPaused(record: MessageRecord, { ticket, redelivered }: Trigger): Step {
+function forPaused(record: MessageRecord, { ticket, redelivered }: Trigger): Choice {
   if (ticket?.ticketId !== CIRCUIT_TICKETS.probe && ticket?.ticketId !== CIRCUIT_TICKETS.resume) return 'nothing';
-  return redelivered || record.suspect || record.pendingHook ? claimStep(record) : 'play';
+  return redelivered || record.suspect || record.pendingHook ? claimFor(record) : 'play';
 }
 
-function forWaiting(record: MessageRecord, { arrival, ticket, redelivered }: Trigger, rules: TriageContext): Step {
+function forWaiting(record: MessageRecord, { arrival, ticket, redelivered }: Trigger, rules: TriageContext): Choice {
   const { now, settings, queueSwitch } = rules;
   if (record.claim) {
     if (now < record.claim.until) return 'come-back';
     return record.claim.alone ? 'count-crash' : 'claim-alone';
   }
   const isCurrent = ticket !== undefined && ticket.ticketId === record.ticketId;
-  if (now < nextStepAt(record)) return isCurrent ? 'resend-ticket' : 'nothing';
+  if (now < wakeAt(record)) return isCurrent ? 'resend-ticket' : 'nothing';
   // This message has disabled the queue since this player read the switch.
   if (rollbacksOf(record, queueSwitch) >= LIMITS.rollbacksBeforeDisabling) return 'come-back';
-  if (needsClaim(record) || record.ticketId === undefined) return claimStep(record);
+  if (needsClaim(record) || record.ticketId === undefined) return claimFor(record);
 
   // Its current ticket may be running it with no claim, so nothing else may.
   if (!isCurrent && (arrival || ticket)) return 'nothing';
@@ -161,12 +161,12 @@ function forWaiting(record: MessageRecord, { arrival, ticket, redelivered }: Tri
   return isCurrent && !redelivered && isPunctual ? 'play' : 'claim';
 }
 
-const claimStep = (record: MessageRecord): Step => (record.suspect ? 'claim-alone' : 'claim');
+const claimFor = (record: MessageRecord): Choice => (record.suspect ? 'claim-alone' : 'claim');
 
 const isDifferentMessage = (arrival: Arrival, known: MessageItem): boolean =>
   arrival.id !== arrival.origin.sqsMessageId && !isSameMessage(known, arrival);
 
-function forResent(dead: MessageRecord, { origin }: Arrival): Step {
+function forResent(dead: MessageRecord, { origin }: Arrival): Choice {
   const seenBefore = origin.sqsMessageId === dead.origin.sqsMessageId || origin.sqsMessageId === dead.resentAs;
   return seenBefore || origin.sentAt <= (dead.closedAt ?? 0) ? 'nothing' : 'replay';
 }

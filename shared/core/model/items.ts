@@ -30,7 +30,7 @@ export interface Destination {
 export interface Ticket {
   readonly id?: string | undefined;
   readonly conversation?: string | undefined;
-  /** With no `id`, it is for this circuit's next step. */
+  /** With no `id`, it is for this circuit's next probe or wave. */
   readonly circuit?: string | undefined;
   readonly ticketId: string;
 }

@@ -1,7 +1,7 @@
 /** The number in a retry queue's name: `App_0` to `App_4`. */
 export type RetryQueue = 0 | 1 | 2 | 3 | 4;
 
-/** One step of the ladder: the input queue or a retry queue. */
+/** One queue of the ladder: the input queue or a retry queue. */
 export type Rung = 'input' | RetryQueue;
 
 export type RungOrDead = Rung | 'dead';

@@ -145,7 +145,7 @@ function climb(
     { ...about(message, context), to: queueName(settings.application, rung), error: headline(failure.reason) },
     context,
   );
-  // The hook is a step of its own, so that the abort is safely stored before any more user code runs.
+  // The hook gets a ticket of its own, so that the abort is safely stored before any more user code runs.
   const pendingHook = hasBeforeMove
     ? ({ type: 'beforeMove', from: message.rung, tries: 0, dueAt: now } as const)
     : undefined;

@@ -27,16 +27,20 @@ export const blankCircuit = (name: string): Circuit => ({
   parked: 0,
 });
 
-/** Sends the ticket that has a player take a circuit's next step. Older tickets become stale. */
-export function nextStep(circuit: Circuit, dueAt: number, { token }: RuleContext): Circuit {
+/** Sends the ticket for a circuit's next probe or wave. Older tickets become stale. */
+export function withCircuitTicket(circuit: Circuit, dueAt: number, { token }: RuleContext): Circuit {
   const outbox = circuit.outbox.filter(({ type }) => type !== 'ticket');
   const ticket = { circuit: circuit.name, ticketId: token };
   return withEffects({ ...circuit, outbox, dueAt, ticketId: token }, { type: 'ticket', ticket, rung: 'input', dueAt });
 }
 
-export const withoutStep = (circuit: Circuit): Circuit => ({ ...circuit, dueAt: undefined, ticketId: undefined });
+export const withoutCircuitTicket = (circuit: Circuit): Circuit => ({
+  ...circuit,
+  dueAt: undefined,
+  ticketId: undefined,
+});
 
-/** One that a person opens has no step, so it neither probes nor expires. */
+/** One that a person opens has no ticket, so it neither probes nor expires. */
 export function openCircuit(
   { circuit, master }: CircuitState,
   cause: Pick<OpenCircuit, 'by' | 'reason' | 'error'>,
@@ -46,7 +50,7 @@ export function openCircuit(
   const { name } = circuit;
   const opened = announce<Circuit, 'Circuit Opened'>(
     {
-      ...withoutStep(circuit),
+      ...withoutCircuitTicket(circuit),
       open: { at: now, ...cause },
       resuming: undefined,
       failures: 0,
@@ -59,7 +63,7 @@ export function openCircuit(
     context,
   );
   const breaker = cause.by === SYSTEM ? settings.circuitBreaker : undefined;
-  const next = breaker ? nextStep(opened, now + breaker.probeIntervalMs, context) : opened;
+  const next = breaker ? withCircuitTicket(opened, now + breaker.probeIntervalMs, context) : opened;
   return { others: [next, withFlag(master, { name, open: true }, now)] };
 }
 
@@ -81,7 +85,7 @@ export function closeCircuit(
 }
 
 export const startResuming = (circuit: Circuit, context: RuleContext): Circuit =>
-  nextStep({ ...circuit, resuming: { since: context.now } }, context.now, context);
+  withCircuitTicket({ ...circuit, resuming: { since: context.now } }, context.now, context);
 
 /** Has a message wait for its circuit, with no ticket and no attempt counted. It keeps its place on the ladder. */
 export function pauseMessage(current: RecordChange, { now }: RuleContext): RecordChange {

@@ -36,7 +36,7 @@ export function itemsOf(decision: Decision): VersionedItem[] {
   return [decision.message, decision.conversation, ...(decision.others ?? [])].filter((item) => item !== undefined);
 }
 
-/** Several steps in one decision can make a payload that the last of them no longer needs. */
+/** Several rules in one decision can make a payload that the last of them no longer needs. */
 export function payloadsOf(decision: Decision): readonly NewPayload[] {
   if (!('payloads' in decision && decision.payloads?.length)) return [];
   const items = itemsOf(decision);

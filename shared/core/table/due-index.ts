@@ -1,6 +1,6 @@
 import { needsClaim } from '../lifecycle/claims.ts';
 import { isClearedByTicket } from '../lifecycle/outbox.ts';
-import { nextStepAt } from '../lifecycle/record.ts';
+import { wakeAt } from '../lifecycle/record.ts';
 import { ticketDueAt } from '../lifecycle/timers.ts';
 import type { VersionedItem } from '../model/items.ts';
 import type { Settings } from '../model/settings.ts';
@@ -23,5 +23,5 @@ export function supervisorDueAt(item: VersionedItem, settings: Settings): number
     return (item.closedAt ?? item.updatedAt) + settings.retentionMs;
   // An attempt that runs with no claim may start until the grace is over, and then take a whole invocation.
   const runMs = needsClaim(item) ? 0 : settings.playerTimeoutMs;
-  return Math.max(item.updatedAt, nextStepAt(item), item.claim?.until ?? 0) + runMs + waitMs;
+  return Math.max(item.updatedAt, wakeAt(item), item.claim?.until ?? 0) + runMs + waitMs;
 }

@@ -1,4 +1,4 @@
-import { nextStepAt } from '../../core/lifecycle/record.ts';
+import { wakeAt } from '../../core/lifecycle/record.ts';
 import type { HistoryEntry, MessageItem } from '../../core/model/items.ts';
 import { MINUTE, SECOND } from '../../core/model/settings.ts';
 import { MASTER_COPY } from '../../core/retry/queue-switch.ts';
@@ -178,7 +178,7 @@ class Watcher {
  */
 function nextReadOf(message: MessageItem | undefined, now: number): number {
   if (message?.type !== 'record' || message.status !== 'waiting') return Number.POSITIVE_INFINITY;
-  const dueAt = nextStepAt(message);
+  const dueAt = wakeAt(message);
   return dueAt > now ? dueAt : now + Math.min((now - dueAt) / 4, MINUTE);
 }
 

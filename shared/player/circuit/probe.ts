@@ -2,7 +2,7 @@ import { SYSTEM, save } from '../../core/model/decision.ts';
 import type { Circuit, OpenCircuit } from '../../core/model/items.ts';
 import { brief } from '../../core/model/reason.ts';
 import type { Abort } from '../../core/retry/abort.ts';
-import { CIRCUIT_TICKETS, closeCircuit, nextStep, pauseMessage } from '../../core/retry/circuit.ts';
+import { CIRCUIT_TICKETS, closeCircuit, pauseMessage, withCircuitTicket } from '../../core/retry/circuit.ts';
 import { circuitOf } from '../../core/retry/circuit-flags.ts';
 import { keys } from '../../core/table/keys.ts';
 import { compareSortKeys, pausedStatusOf } from '../../core/table/status-index.ts';
@@ -14,7 +14,7 @@ import type { MessageRun } from '../message-run.ts';
 import type { Progress } from '../progress.ts';
 
 /** Sends a probe, or closes a circuit that has been open for too long. */
-export async function probeStep(unit: UnitOfWork, circuit: Circuit, open: OpenCircuit): Promise<void> {
+export async function sendProbe(unit: UnitOfWork, circuit: Circuit, open: OpenCircuit): Promise<void> {
   const { engine } = unit;
   const { settings, clock } = engine.ports;
   const { circuitBreaker } = settings;
@@ -33,7 +33,7 @@ export async function probeStep(unit: UnitOfWork, circuit: Circuit, open: OpenCi
     if (!isCurrent(stored) || !stored.open) return undefined;
     const probe = picked && { probed: picked.probed, lastProbe: { at: context.now, id: picked.summary.id } };
     return save(
-      nextStep(
+      withCircuitTicket(
         { ...stored, open: { ...stored.open, ...probe } },
         context.now + circuitBreaker.probeIntervalMs,
         context,

@@ -1,7 +1,7 @@
 import { save } from '../../core/model/decision.ts';
 import type { Circuit, Resuming } from '../../core/model/items.ts';
 import { SECOND } from '../../core/model/settings.ts';
-import { CIRCUIT_TICKETS, nextStep, withoutStep } from '../../core/retry/circuit.ts';
+import { CIRCUIT_TICKETS, withCircuitTicket, withoutCircuitTicket } from '../../core/retry/circuit.ts';
 import { pausedCountOf } from '../../core/table/counts.ts';
 import type { StatusEntry } from '../../core/table/status-index.ts';
 import { compareSortKeys, pausedStatusOf } from '../../core/table/status-index.ts';
@@ -19,7 +19,7 @@ const WAVES = { first: 10, largest: 1000, everyMs: 2 * SECOND } as const;
 const MAY_BE_UNDER_WAY = 0.25;
 
 /** Sends the next wave of a closed circuit's paused messages, the oldest first, or ends when none is left. */
-export async function resumeStep(unit: UnitOfWork, circuit: Circuit, resuming: Resuming): Promise<void> {
+export async function sendWave(unit: UnitOfWork, circuit: Circuit, resuming: Resuming): Promise<void> {
   const { engine } = unit;
   const { settings, clock } = engine.ports;
   // By then, each message of a wave has had its invocation, and no player can still believe that the circuit is open.
@@ -44,10 +44,10 @@ export async function resumeStep(unit: UnitOfWork, circuit: Circuit, resuming: R
   const isOurs = await changeCircuit(unit, circuit.name, ({ circuit: stored }, context) => {
     const { now } = context;
     if (stored.ticketId !== circuit.ticketId || !stored.resuming) return undefined;
-    if (isOver) return save(withoutStep({ ...stored, resuming: undefined }));
+    if (isOver) return save(withoutCircuitTicket({ ...stored, resuming: undefined }));
     const wave = upTo === undefined ? stored.resuming.wave : { size, at: now, upTo };
     const waitMs = unsent.length > 0 ? WAVES.everyMs : patienceMs / 8;
-    return save(nextStep({ ...stored, resuming: { ...stored.resuming, wave } }, now + waitMs, context));
+    return save(withCircuitTicket({ ...stored, resuming: { ...stored.resuming, wave } }, now + waitMs, context));
   });
   if (isOurs) await allFinished(entries.map(({ summary }) => wakePaused(engine, summary, CIRCUIT_TICKETS.resume)));
 }

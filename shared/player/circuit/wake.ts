@@ -4,11 +4,11 @@ import { flush, sendTicket } from '../../engine/effects.ts';
 import type { LaneContext } from '../message-run.ts';
 import type { Progress } from '../progress.ts';
 import { RECHECK_MS } from '../progress.ts';
-import { probeStep } from './probe.ts';
-import { resumeStep } from './resume.ts';
+import { sendProbe } from './probe.ts';
+import { sendWave } from './resume.ts';
 
-/** Takes the step that a circuit's ticket is for: a probe while it is open, and a wave of its messages afterwards. */
-export async function stepCircuit(
+/** Answers a circuit's ticket: with a probe while it is open, and with a wave of its messages afterwards. */
+export async function wakeCircuit(
   { unit, batch }: LaneContext,
   name: string,
   job: Pick<Trigger, 'ticket' | 'redelivered'>,
@@ -26,7 +26,7 @@ export async function stepCircuit(
 
   if (batch.ports.clock.now() < circuit.dueAt)
     await sendTicket(batch.engine, { type: 'ticket', ticket, rung: 'input', dueAt: circuit.dueAt });
-  else if (circuit.open) await probeStep(unit, circuit, circuit.open);
-  else if (circuit.resuming) await resumeStep(unit, circuit, circuit.resuming);
+  else if (circuit.open) await sendProbe(unit, circuit, circuit.open);
+  else if (circuit.resuming) await sendWave(unit, circuit, circuit.resuming);
   return 'done';
 }
