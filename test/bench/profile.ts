@@ -12,7 +12,7 @@ export type Profile = Awaited<ReturnType<typeof measureProfile>>;
 
 /** Where the warm player's main thread spends its time, as shares by our files and by others' packages. */
 export function measureProfile(lab: Lab, shape: Shape) {
-  return withRig(lab, { fifo: shape.groups !== undefined }, async (rig) => {
+  return withRig(lab, { fifo: shape.groups !== undefined, groupCommit: shape.groupCommit }, async (rig) => {
     const lambda = await startWarm(rig, 'antidote', shape);
     const events = rig.batches(BATCHES, shape);
     return { shape: shape.name, shares: sharesIn(await lambda.profile(() => rig.play(lambda, events)), lambda.bundle) };
