@@ -1,14 +1,10 @@
 import { BatchGetItemCommand, type DynamoDBClient } from '@aws-sdk/client-dynamodb';
-import pMap from 'p-map';
-import pRetry from 'p-retry';
+import pLimit from 'p-limit';
 import { chunked } from '../core/model/chunked.ts';
 import type { StoredItem } from './rows.ts';
 
 const KEYS_PER_CALL = 100;
 const CALLS_AT_ONCE = 32;
-
-/** Waits 1.6 to 3.2 s in all. */
-const BACKOFF = { retries: 6, minTimeout: 25, randomize: true };
 
 class UnprocessedKeysError extends Error {
   override name = 'UnprocessedKeysError';
@@ -20,16 +16,15 @@ export async function batchGet(
   table: string,
   keys: readonly StoredItem[],
 ): Promise<StoredItem[]> {
+  if (keys.length <= KEYS_PER_CALL) return getChunk(client, table, keys);
   const chunks = chunked(keys, KEYS_PER_CALL);
-  const found = await pMap(chunks, (chunk) => getChunk(client, table, chunk), { concurrency: CALLS_AT_ONCE });
-  return found.flat();
+  return (await pLimit(CALLS_AT_ONCE).map(chunks, (chunk) => getChunk(client, table, chunk))).flat();
 }
 
-async function getChunk(client: DynamoDBClient, table: string, keys: StoredItem[]): Promise<StoredItem[]> {
+/** Large items come a megabyte at a time, so only a call that reads nothing is a failure. */
+async function getChunk(client: DynamoDBClient, table: string, keys: readonly StoredItem[]): Promise<StoredItem[]> {
   const found: StoredItem[] = [];
-  let Keys = keys;
-
-  async function getSome(): Promise<void> {
+  for (let Keys = [...keys]; Keys.length > 0; ) {
     const { Responses = {}, UnprocessedKeys = {} } = await client.send(
       new BatchGetItemCommand({ RequestItems: { [table]: { Keys, ConsistentRead: true } } }),
     );
@@ -39,9 +34,5 @@ async function getChunk(client: DynamoDBClient, table: string, keys: StoredItem[
     Keys = Object.values(UnprocessedKeys)[0]?.Keys ?? [];
     if (Keys.length === asked) throw new UnprocessedKeysError(`DynamoDB left ${asked} keys of ${table} unread.`);
   }
-
-  // Large items come a megabyte at a time, so only a call that reads nothing is a failure. The SDK retries other errors.
-  while (Keys.length > 0)
-    await pRetry(getSome, { ...BACKOFF, shouldRetry: ({ error }) => error instanceof UnprocessedKeysError });
   return found;
 }

@@ -26,8 +26,9 @@ export function clientConfig({ region, endpoint, credentials, profile, requestTi
     endpoint,
     credentials,
     profile,
-    // We never change a client once it is made, so it need not assemble its middleware for each call.
+    // We never change a client once it is made, so it need not assemble its middleware and endpoint for each call.
     cacheMiddleware: true,
+    cacheEndpoints: true,
     requestHandler: {
       connectionTimeout: CONNECTION_TIMEOUT_MS,
       requestTimeout: requestTimeoutMs,

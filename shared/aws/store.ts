@@ -1,4 +1,5 @@
 import { DynamoDBClient, QueryCommand, type QueryCommandInput } from '@aws-sdk/client-dynamodb';
+import { AwsSignatureV4 } from '@aws-sdk/core/sigv4';
 import type { BacklogEntry } from '../core/model/items.ts';
 import { keys } from '../core/table/keys.ts';
 import { compareSortKeys } from '../core/table/status-index.ts';
@@ -15,7 +16,8 @@ import { describeKey, getUserItems } from './user-items.ts';
 type Query = Omit<QueryCommandInput, 'TableName'>;
 
 export function dynamoStore(table: string, config: AwsConfig = {}): Store {
-  const client = new DynamoDBClient(clientConfig(config));
+  // The SDK's newer signer keeps its key between calls, and is not the default yet.
+  const client = new DynamoDBClient({ ...clientConfig(config), signerConstructor: AwsSignatureV4 });
 
   async function page<T>(query: Query, cursor: string | undefined, read: (stored: StoredItem) => T): Promise<Page<T>> {
     const ExclusiveStartKey = cursor ? JSON.parse(Buffer.from(cursor, 'base64url').toString()) : undefined;

@@ -1,11 +1,10 @@
 import type { QueueSwitch } from '../core/model/items.ts';
-import { MASTER_COPY } from '../core/retry/queue-switch.ts';
-import { keys } from '../core/table/keys.ts';
+import { blankSwitch, MASTER_COPY } from '../core/retry/queue-switch.ts';
+import { addressOf, keys } from '../core/table/keys.ts';
 import type { Engine } from './engine.ts';
-import { UnitOfWork } from './unit-of-work.ts';
 
-export async function readSwitch(engine: Engine): Promise<QueueSwitch> {
-  const unit = new UnitOfWork(engine);
-  await unit.load([keys.switch(MASTER_COPY)]);
-  return unit.queueSwitch();
+export async function readSwitch(engine: Engine, copy = MASTER_COPY): Promise<QueueSwitch> {
+  const key = keys.switch(copy);
+  const stored = (await engine.read([key])).get(addressOf(key));
+  return stored?.type === 'switch' ? stored : blankSwitch(copy);
 }

@@ -118,8 +118,8 @@ export class UnitOfWork {
     return this.item(this.#conversationKey(handle)) ?? blankConversation(handle);
   }
 
-  queueSwitch(copy = MASTER_COPY): QueueSwitch {
-    return this.item(keys.switch(copy)) ?? blankSwitch(copy);
+  queueSwitch(): QueueSwitch {
+    return this.item(keys.switch(MASTER_COPY)) ?? blankSwitch(MASTER_COPY);
   }
 
   /** The items that this unit of work has added effects to, and whose outboxes are not yet empty. */

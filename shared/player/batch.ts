@@ -2,10 +2,11 @@ import type { TriageContext } from '../core/lifecycle/triage.ts';
 import type { QueueSwitch } from '../core/model/items.ts';
 import type { Metrics } from '../core/model/metrics.ts';
 import { addMetrics } from '../core/model/metrics.ts';
-import { keys, SWITCH_COPIES } from '../core/table/keys.ts';
+import { blankSwitch } from '../core/retry/queue-switch.ts';
+import { SWITCH_COPIES } from '../core/table/keys.ts';
 import { portsUntil } from '../engine/deadline.ts';
 import { Engine } from '../engine/engine.ts';
-import { UnitOfWork } from '../engine/unit-of-work.ts';
+import { readSwitch } from '../engine/switch.ts';
 import type { Delivery, Invocation, Monitor, Ports } from '../ports.ts';
 import { CircuitWatch } from './circuit/watch.ts';
 import { Deliveries } from './deliveries.ts';
@@ -35,8 +36,7 @@ export class Batch {
   readonly #monitor: Monitor;
   /** Metrics are added up until the batch ends. */
   #totals: Metrics | undefined = {};
-  readonly #switchUnit: UnitOfWork;
-  readonly #switchCopy: number;
+  #queueSwitch: QueueSwitch;
   #turnedOffHere = false;
 
   constructor(
@@ -58,16 +58,15 @@ export class Batch {
     this.outcomes = new Outcomes(this.ports, handlers?.onOutcome);
     this.races = new Races(this.engine);
     this.deliveries = new Deliveries(this.ports, deliveries);
-    this.#switchUnit = new UnitOfWork(this.engine);
-    this.#switchCopy = 1 + Math.floor(ports.chance.random() * SWITCH_COPIES);
+    this.#queueSwitch = blankSwitch(1 + Math.floor(ports.chance.random() * SWITCH_COPIES));
   }
 
-  readSwitch(): Promise<void> {
-    return this.#switchUnit.reload([keys.switch(this.#switchCopy)]);
+  async readSwitch(): Promise<void> {
+    this.#queueSwitch = await readSwitch(this.engine, this.#queueSwitch.copy);
   }
 
   get queueSwitch(): QueueSwitch {
-    return this.#switchUnit.queueSwitch(this.#switchCopy);
+    return this.#queueSwitch;
   }
 
   get queueOn(): boolean {

@@ -1,4 +1,4 @@
-import pLimit from 'p-limit';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { SECOND } from '../core/model/settings.ts';
 import type { Read } from '../core/table/reads.ts';
 import { isUnchanged } from '../core/table/reads.ts';
@@ -22,7 +22,8 @@ export interface Race {
  */
 export class Races {
   readonly #engine: Engine;
-  readonly #oneAtATime = pLimit(1);
+  /** Made on first use, since most batches have no race. */
+  #oneAtATime: LimitFunction | undefined;
   /** Races that this batch has lost to other processes since it last won one. */
   #losses = 0;
 
@@ -35,6 +36,7 @@ export class Races {
   }
 
   rerun(race: Race, attempt: () => Promise<Progress>): Promise<Progress> {
+    this.#oneAtATime ??= pLimit(1);
     return this.#oneAtATime(async () => {
       if (this.#losses > 0) await this.#waitUntilQuiet(race);
       const losses = this.#losses;

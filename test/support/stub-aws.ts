@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type IncomingHttpHeaders } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
@@ -12,6 +12,7 @@ export interface StubRequest {
   /** Such as `PutItem`, or the path where a service has no such header. */
   readonly operation: string;
   readonly input: Record<string, unknown>;
+  readonly headers: IncomingHttpHeaders;
 }
 
 /** An AWS error in the JSON protocols. */
@@ -28,7 +29,7 @@ export async function stubAws(...replies: Reply[]): Promise<{ config: AwsConfig;
     void text(request).then((json) => {
       const reply = replies[requests.length] ?? replies.at(-1) ?? {};
       const operation = request.headers['x-amz-target']?.toString().split('.')[1] ?? request.url ?? '';
-      requests.push({ operation, input: JSON.parse(json || '{}') });
+      requests.push({ operation, input: JSON.parse(json || '{}'), headers: request.headers });
       if (reply === 'stall') response.writeHead(200).write('{');
       if (typeof reply === 'string') return;
       response.writeHead(reply.status ?? 200, { 'content-type': 'application/json', ...reply.headers });
