@@ -81,7 +81,9 @@ export class Committer {
       (flush) => when(() => void this.#previous.then(flush)),
       (requests) => {
         const jitter = ports.chance.random();
-        const served = this.#serve(requests.map((request) => ({ changes: request.input.changes, jitter, ...request })));
+        const served = this.#serve(
+          requests.map(({ input, resolve, reject }) => ({ changes: input.changes, jitter, input, resolve, reject })),
+        );
         // One round at a time, or our own transactions would cancel each other.
         this.#previous = served.catch(() => undefined);
         return served;
@@ -93,15 +95,15 @@ export class Committer {
     return this.#written.length;
   }
 
-  async commit(proposal: Proposal): Promise<CommitOutcome> {
-    for (let tries = 1, { mayMerge } = proposal; ; tries++) {
-      let result = await this.#joinRound({ ...proposal, mayMerge, tries });
-      for (; result === 'apart'; mayMerge = false)
-        result = await this.#joinRound({ ...proposal, mayMerge: false, tries });
-      if (!('error' in result)) {
-        const isOwn = result.status === 'conflict' && (await this.#isStored(proposal.changes));
-        return isOwn ? { status: 'committed' } : result;
+  async commit({ changes, run, mayMerge }: Proposal): Promise<CommitOutcome> {
+    for (let tries = 1; ; tries++) {
+      let result = await this.#joinRound({ changes, run, mayMerge, tries });
+      while (result === 'apart') {
+        mayMerge = false;
+        result = await this.#joinRound({ changes, run, mayMerge, tries });
       }
+      if (!('error' in result))
+        return result.status === 'conflict' && (await this.#isStored(changes)) ? { status: 'committed' } : result;
       // An invocation that waited long for a hot item would make Lambda start more, which all want that item too.
       if (!mayRetry(this.#ports, tries)) throw result.error;
       await backoff(this.#ports, tries, result.jitter);

@@ -92,7 +92,7 @@ async function play(run: MessageRun, arrival: Arrival, alias: Work['alias']): Pr
     }
     run.releasePermit();
     if (playback.status !== 'played') return fail(run, playback);
-    return commit(run, arrival, { alias, ...playback.work }, playback.ran);
+    return commit(run, arrival, alias ? { ...playback.work, alias } : playback.work, playback.ran);
   }
 }
 

@@ -53,7 +53,7 @@ export class Batch {
     this.invocation = invocation;
     this.storeOnly = storeOnly;
     this.circuits = new CircuitWatch(ports);
-    this.runner = new HandlerRunner(ports);
+    this.runner = new HandlerRunner(ports, deliveries.length);
     this.engine = new Engine(this.ports, (flush) => this.runner.whenIdle(flush));
     this.outcomes = new Outcomes(this.ports, handlers?.onOutcome);
     this.races = new Races(this.engine);

@@ -21,7 +21,7 @@ const TIMED_OUT_HANDLERS = new WeakMap<Ports, Set<Promise<unknown>>>();
 
 /** Runs user code within one invocation, with a concurrency limit and a timeout. It can also run one lane alone. */
 export class HandlerRunner {
-  readonly #limit: LimitFunction;
+  readonly #limit: LimitFunction | undefined;
   readonly #clock: Clock;
   readonly #timedOutHandlers: Set<Promise<unknown>>;
   #running = 0;
@@ -29,10 +29,11 @@ export class HandlerRunner {
   #activeLanes = 0;
   readonly #waitingToRunAlone: (() => void)[] = [];
 
-  constructor(ports: Ports) {
+  /** A lane holds one permit at most, so a batch with few lanes needs no limit. */
+  constructor(ports: Ports, mostLanes: number) {
     this.#clock = ports.clock;
     this.#timedOutHandlers = TIMED_OUT_HANDLERS.get(ports) ?? new Set();
-    this.#limit = pLimit(ports.settings.concurrency);
+    this.#limit = mostLanes > ports.settings.concurrency ? pLimit(ports.settings.concurrency) : undefined;
     TIMED_OUT_HANDLERS.set(ports, this.#timedOutHandlers);
   }
 
@@ -42,8 +43,9 @@ export class HandlerRunner {
   }
 
   /** Resolves once fewer than `concurrency` permits are out, to the function that gives this one back. */
-  permit(): Promise<() => void> {
-    return new Promise((grant) => void this.#limit(() => new Promise<void>((release) => grant(release))));
+  permit(): Promise<() => void> | undefined {
+    const limit = this.#limit;
+    return limit && new Promise((grant) => void limit(() => new Promise<void>((release) => grant(release))));
   }
 
   /** Counts a lane as active until its work is done. */

@@ -75,14 +75,14 @@ function withWork(
   const payloads = [...(base.payloads ?? []), ...sent, ...timers.flatMap((timer) => timer.payloads ?? [])];
   const others: MessageItem[] = timers.map(({ message }) => message);
   if (work.alias) others.push(receiptFor(work.alias.id, work.alias.fingerprint));
-  const decision = { kind, message: base.message, writes: work.writes, payloads, others };
+  const decision = { kind, message: base.message, conversation: undefined, writes: work.writes, payloads, others };
   if (!base.conversation) return { ...decision, message: base.message && withEffects(base.message, ...sends) };
 
   // Sends wait in the conversation's outbox, which is emptied before its next message plays. That keeps their order.
   const { state, revision, peer = work.peer } = base.conversation;
   const next = { ...base.conversation, peer, state: work.state ? work.state.value : state, revision: revision + 1 };
   const conversation = withEffects(next, ...sends);
-  if (!work.ending) return { conversation, ...decision };
+  if (!work.ending) return { ...decision, conversation };
 
   const ended = endConversation(conversation, { ...work.ending, by: SYSTEM, messageId }, context);
   return {

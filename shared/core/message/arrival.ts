@@ -43,13 +43,22 @@ export function arrivalOf(
 ): Arrival {
   const { payload, origin, conversation } = received;
   const content = route && decoded.type === 'plain' ? routed(received, route) : decoded;
-  const facts = { payload, content, origin, conversation, fingerprint: () => fingerprintOf(received, fingerprint) };
-  const copyOf = copiedIdOf(facts);
-  if (copyOf !== undefined) return { ...facts, id: copyOf, identified: false };
+  const under = (id: string, identified: boolean): Arrival => ({
+    id,
+    identified,
+    payload,
+    content,
+    origin,
+    conversation,
+    fingerprint: () => fingerprintOf(received, fingerprint),
+  });
+  const copyOf = copiedIdOf({ content, payload });
+  if (copyOf !== undefined) return under(copyOf, false);
 
-  const ownId = ownIdOf(facts, idempotencyKey);
-  if (ownId instanceof UnplayableError) return underSqsId(facts);
-  return { id: ownId ?? origin.sqsMessageId, identified: true, ...facts };
+  const ownId = ownIdOf({ payload, content, origin, conversation }, idempotencyKey);
+  return ownId instanceof UnplayableError
+    ? under(origin.sqsMessageId, false)
+    : under(ownId ?? origin.sqsMessageId, true);
 }
 
 function routed({ payload, origin, conversation }: Received, route: Route): Content {
@@ -79,13 +88,13 @@ export function defaultFingerprintOf(payload: Payload): string {
 }
 
 /** The same message under SQS's id, which is always unique. Its content's id is checked again before it runs. */
-export function underSqsId(arrival: Omit<Arrival, 'id' | 'identified'>): Arrival {
+export function underSqsId(arrival: Arrival): Arrival {
   return { ...arrival, id: arrival.origin.sqsMessageId, identified: false };
 }
 
 /** The id that a message's content gives it, if any. */
 export function ownIdOf(
-  { payload, content, origin, conversation }: Omit<Arrival, 'id' | 'identified'>,
+  { payload, content, origin, conversation }: Received & Pick<Arrival, 'content'>,
   idempotencyKey: Identity['idempotencyKey'],
 ): string | UnplayableError | undefined {
   if (content.type === 'calls') return content.envelope.id;

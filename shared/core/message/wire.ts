@@ -7,6 +7,8 @@ import { ID_RULE, isMessageId, type Payload, whyUnsendable } from './message.ts'
 
 /** The name of our one message attribute, and the first key of every body that we write. */
 export const MARK = 'sqs-antidote';
+const QUOTED_MARK = JSON.stringify(MARK);
+const MARKED_START = `{${QUOTED_MARK}:`;
 const FORMAT = 1;
 
 /** The content of our message attribute. Tickets and end notices need it, so that no body can pass for one. */
@@ -65,7 +67,7 @@ export const marked = (fields: object): string =>
 
 function parseMarked(text: string | undefined): Fields | undefined {
   // Most bodies are not ours, and need not be parsed to see it.
-  const fields = text?.includes(`"${MARK}"`) ? parseFields(text) : undefined;
+  const fields = text?.includes(QUOTED_MARK) ? parseFields(text) : undefined;
   return fields && MARK in fields ? fields : undefined;
 }
 
@@ -109,7 +111,7 @@ export function contentOf(payload: Payload): Content {
   const body = payload.body.trimStart();
   const fields = parseMarked(body);
   if (!fields) {
-    return body.startsWith(`{"${MARK}":`) ? undecodable('it is not valid JSON') : { type: 'plain' };
+    return body.startsWith(MARKED_START) ? undecodable('it is not valid JSON') : { type: 'plain' };
   }
   if (fields[MARK] !== FORMAT) return undecodable(`its format version is not the number ${FORMAT}`);
 
