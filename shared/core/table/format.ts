@@ -1,3 +1,4 @@
+import { blankConversation } from '../conversation/backlog.ts';
 import type { Origin, Payload } from '../message/message.ts';
 import { UnknownFormatError } from '../model/errors.ts';
 import type {
@@ -225,6 +226,12 @@ const circuit = fields<Circuit>({
   ticketId: 'turn',
 });
 
+/** Each message copies its conversation several times, and V8 copies far faster when the copy gains no field. */
+const withEveryField = ({ encode, decode }: Codec<ConversationItem>): Codec<ConversationItem> => ({
+  encode,
+  decode: (stored) => Object.assign(blankConversation(''), decode(stored)),
+});
+
 const ITEMS: { readonly [Type in Item['type']]: readonly [storedType: string, Codec<Extract<Item, { type: Type }>>] } =
   {
     receipt: ['receipt', fields<Receipt>(MESSAGE)],
@@ -233,7 +240,7 @@ const ITEMS: { readonly [Type in Item['type']]: readonly [storedType: string, Co
       'payload',
       fields<PayloadItem>({ type: 'type', key: 'key', payload: ['payload', fields<Payload>(PAYLOAD)] }),
     ],
-    conversation: ['conversation', conversation],
+    conversation: ['conversation', withEveryField(conversation)],
     'backlog-entry': ['slot', fields<BacklogEntry>({ type: 'type', handle: 'handle', position: 'position', id: 'id' })],
     switch: ['switch', queueSwitch],
     circuit: ['circuit', circuit],
