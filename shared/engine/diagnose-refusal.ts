@@ -1,4 +1,4 @@
-import pLimit from 'p-limit';
+import pMap from 'p-map';
 import type { Reason } from '../core/model/reason.ts';
 import { blame } from '../core/table/cancellation.ts';
 import type { Changes } from '../core/table/changes.ts';
@@ -25,10 +25,14 @@ export async function diagnoseRefusal(
 
   if (writes.length === 0 || (await refusalOf(actions))) return undefined;
   const writeActions = writes.map((write) => ({ type: 'write', write }) as const);
-  const faults = await pLimit(8).map(writeActions, async (action, index) => {
-    const reason = await refusalOf([action]);
-    return reason && blame(nameOf(action.write, index), reason);
-  });
+  const faults = await pMap(
+    writeActions,
+    async (action, index) => {
+      const reason = await refusalOf([action]);
+      return reason && blame(nameOf(action.write, index), reason);
+    },
+    { concurrency: 8 },
+  );
   const fault = faults.find(Boolean);
   if (fault) return fault;
   const together = await refusalOf([...actions, ...writeActions]);
