@@ -15,13 +15,17 @@ export function importDead(
   source: string,
   context: RuleContext,
 ): RecordChange {
-  if (arrival.content.type === 'ticket' || arrival.content.type === 'pointer') {
-    throw new OrderRefusedError(`It is only a ${arrival.content.type} that names a record, and has no body to import.`);
-  }
-  refuseIfDeadCopy(arrival.payload);
   refuseIfEnded(conversation, context);
   const error = { name: 'Imported', message: `It was in ${source}, which does not record why.` };
   return die(admitFromElsewhere(arrival, conversation, context), 'imported', { error }, context);
+}
+
+/** Refuses what only stands for a record. That holds even if we know its id, which may be another message's here. */
+export function checkImportable({ content, payload }: Arrival): void {
+  if (content.type === 'ticket' || content.type === 'pointer') {
+    throw new OrderRefusedError(`It is only a ${content.type} that names a record, and has no body to import.`);
+  }
+  refuseIfDeadCopy(payload);
 }
 
 /** Only its record has what a message from an application's dead queue needs to be played safely. */

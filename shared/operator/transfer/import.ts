@@ -14,7 +14,7 @@ import { Bulk, type BulkOptions } from '../bulk/bulk.ts';
 import type { Report } from '../bulk/report.ts';
 import { already, done } from '../commands/result.ts';
 import { pause } from '../pause.ts';
-import { importDead } from '../rules/import.ts';
+import { checkImportable, importDead } from '../rules/import.ts';
 
 export interface ImportReport extends Report {
   /** What the source still holds, by SQS's estimate, hidden and delayed messages included. Keep it until this is 0. */
@@ -114,6 +114,7 @@ async function importOne(engine: Engine, delivery: Delivery, conversation: strin
   const unit = new UnitOfWork(engine);
   // The player's idempotencyKey is not known here. It is applied at playback, so the message still commits only once.
   const first = arrivalOf({ payload: delivery.payload, origin: delivery.origin, conversation });
+  checkImportable(first);
   for (const arrival of [first, underSqsId(first)]) {
     await unit.loadState(arrival);
     const { status } = await unit.change(arrival, (state, context) =>

@@ -154,6 +154,14 @@ describe('import', () => {
       expect(await app.operator.status()).toMatchObject({ dead: 0 });
     });
 
+    test('stays there too when a different message has committed here under its id', async () => {
+      const { app, source, fromQueue, payload } = await withCopy();
+      await app.client.send('good', { id: 'paid' });
+      await app.settle();
+      await app.ports.queues.send(source, [{ payload }]);
+      expect(await app.operator.import({ fromQueue })).toMatchObject({ ...refusal, left: 1 });
+    });
+
     test('is sent from a file of received messages only as a new message', async () => {
       const { app, payload } = await withCopy();
       const drafts = [{ ...payload, received: { messageId: 'from-sqs' } }];
