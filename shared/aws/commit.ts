@@ -6,6 +6,7 @@ import {
   PutItemCommand,
   type CancellationReason as SdkCancellationReason,
   TransactionCanceledException,
+  TransactionConflictException,
   type TransactWriteItem,
   TransactWriteItemsCommand,
 } from '@aws-sdk/client-dynamodb';
@@ -51,10 +52,11 @@ async function putAlone(client: DynamoDBClient, put: Put): Promise<CommitResult>
     await client.send(new PutItemCommand(put));
     return { status: 'committed' };
   } catch (error) {
-    // PutItem has no request token. After a retry, the condition may have failed on our own first try.
-    const certain = error instanceof ConditionalCheckFailedException && (error.$metadata.attempts ?? 1) === 1;
-    if (!certain && codeOf(error) !== 'TransactionConflictException') throw error;
-    return { status: 'cancelled', reasons: [{ type: certain ? 'condition' : 'busy', reason: reasonFor(error) }] };
+    // PutItem has no request token. After a retry, our own first try may be stored, whatever the second met.
+    const isUnmet = error instanceof ConditionalCheckFailedException;
+    const isBusy = error instanceof TransactionConflictException;
+    if (!(isUnmet || isBusy) || (error.$metadata.attempts ?? 1) > 1) throw error;
+    return { status: 'cancelled', reasons: [{ type: isUnmet ? 'condition' : 'busy', reason: reasonFor(error) }] };
   }
 }
 

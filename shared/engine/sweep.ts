@@ -8,8 +8,8 @@ import { keys } from '../core/table/keys.ts';
 import { rowOf } from '../core/table/rows.ts';
 import type { Delivery } from '../ports.ts';
 import { allFinished } from './all-finished.ts';
+import { readCounts } from './counts.ts';
 import type { Engine } from './engine.ts';
-import { withRetries } from './retries.ts';
 import { UnitOfWork } from './unit-of-work.ts';
 
 /** A sweep that is killed leaves copies hidden, and keeps others from sweeping, for about this long at most. */
@@ -33,16 +33,13 @@ export async function sweepDeadQueue(
   signal?: AbortSignal,
 ): Promise<{ deleted: number; busy: boolean }> {
   const { ports } = engine;
-  const { queues, store, clock } = ports;
+  const { queues, clock } = ports;
   const unit = new UnitOfWork(engine);
   // The lease is read first. If it can then be taken, no other sweep has lowered the total in between.
   await unit.load([keys.sweep()]);
   const last = unit.item(keys.sweep());
   if (last && clock.now() < last.until) return { deleted: 0, busy: true };
-  const [{ staleCopies, dead }, { visible, inFlight }] = await Promise.all([
-    withRetries(ports, () => store.counts()),
-    queues.depth('dead'),
-  ]);
+  const [{ staleCopies, dead }, { visible, inFlight }] = await Promise.all([readCounts(ports), queues.depth('dead')]);
 
   // The total misses a copy that was sent late. A surplus in the queue may also be messages that others put there,
   // which are never deleted, so it is checked only hourly while any are dead.
@@ -62,7 +59,7 @@ export async function sweepDeadQueue(
   } finally {
     // Copies that were not found have expired or were taken by hand, unless somebody else was holding them.
     const sawAll = pass.reachedEnd && inFlight === 0 && pass.seen >= visible;
-    const found = Math.min(pass.deleted, (await withRetries(ports, () => store.counts())).staleCopies);
+    const found = Math.min(pass.deleted, (await readCounts(ports)).staleCopies);
     await setLease(
       engine,
       lease,

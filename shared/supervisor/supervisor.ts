@@ -1,5 +1,6 @@
 import { SECOND } from '../core/model/settings.ts';
 import { allFinished } from '../engine/all-finished.ts';
+import { readCounts } from '../engine/counts.ts';
 import { Engine } from '../engine/engine.ts';
 import { oldestWaitingSince } from '../engine/status-index.ts';
 import { sweepDeadQueue } from '../engine/sweep.ts';
@@ -22,7 +23,7 @@ export async function supervise(ports: Ports, deadline: number): Promise<void> {
   const queueSwitch = await readSwitch(engine);
   const stopAt = deadline - Math.min(WIND_DOWN_MS, (deadline - ports.clock.now()) / 4);
 
-  const counts = ports.store.counts();
+  const counts = readCounts(ports);
   const waitingSince = oldestWaitingSince(ports);
   const isRetrying = waitingSince.then((since) => since !== undefined);
 

@@ -1,6 +1,7 @@
 import type { Circuit } from '../../core/model/items.ts';
 import { PLAIN_CIRCUIT } from '../../core/retry/circuit-flags.ts';
 import { keys } from '../../core/table/keys.ts';
+import { readCounts } from '../../engine/counts.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { readSwitch } from '../../engine/switch.ts';
 import { UnitOfWork } from '../../engine/unit-of-work.ts';
@@ -32,7 +33,7 @@ const SAMPLE = 1000;
 /** The components of the newest listed messages, and those that have paused messages or have failed lately. */
 async function componentsSeen(engine: Engine): Promise<string[]> {
   const { ports } = engine;
-  const [{ pausedBy = {} }, { circuits = [] }] = await Promise.all([ports.store.counts(), readSwitch(engine)]);
+  const [{ pausedBy = {} }, { circuits = [] }] = await Promise.all([readCounts(ports), readSwitch(engine)]);
   const unit = new UnitOfWork(engine);
   await unit.load(circuits.map(({ name }) => keys.circuit(name)));
   const hasFailed = (circuit: Circuit | undefined) => circuit?.lastError ?? circuit?.open?.error;

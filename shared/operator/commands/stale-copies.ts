@@ -1,4 +1,5 @@
 import { SECOND } from '../../core/model/settings.ts';
+import { readCounts } from '../../engine/counts.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { sweepDeadQueue } from '../../engine/sweep.ts';
 import type { BulkOptions } from '../bulk/bulk.ts';
@@ -14,10 +15,11 @@ const TRIES_WHILE_BUSY = 3;
 
 /** Resolves to the number of stale copies that it leaves to the supervisor. */
 export async function removeStaleCopies(engine: Engine, { dryRun, signal }: BulkOptions): Promise<number> {
-  const { store, clock } = engine.ports;
+  const { ports } = engine;
+  const { clock } = ports;
   let left = 0;
   try {
-    const { staleCopies, dead } = await store.counts();
+    const { staleCopies, dead } = await readCounts(ports);
     left = Math.max(staleCopies, 0);
     if (left === 0 || dryRun || !worthWaitingFor(left, dead)) return left;
     for (let tries = 1; tries <= TRIES_WHILE_BUSY && !signal?.aborted; tries++) {
@@ -25,7 +27,7 @@ export async function removeStaleCopies(engine: Engine, { dryRun, signal }: Bulk
       if (!busy) break;
       await pause(clock, SECOND, signal);
     }
-    return Math.max((await store.counts()).staleCopies, 0);
+    return Math.max((await readCounts(ports)).staleCopies, 0);
   } catch {
     // The command itself has succeeded. The caller's role may not be allowed to read the dead queue.
     return left;

@@ -1,5 +1,5 @@
 import { pausedStatusOf, type StatusEntry } from '../../core/table/status-index.ts';
-import { withRetries } from '../../engine/retries.ts';
+import { readCounts } from '../../engine/counts.ts';
 import { type IndexWalk, walkStatusIndex } from '../../engine/status-index.ts';
 import type { Ports } from '../../ports.ts';
 import type { ListedStatus } from '../rules/statuses.ts';
@@ -12,7 +12,7 @@ export async function* walkMessages(
   statuses: readonly ListedStatus[],
   walk: IndexWalk,
 ): AsyncGenerator<MessageEntry[]> {
-  const counts = statuses.includes('paused') ? await withRetries(ports, () => ports.store.counts()) : undefined;
+  const counts = statuses.includes('paused') ? await readCounts(ports) : undefined;
   const lists = [
     ...statuses.filter((status) => status !== 'paused'),
     ...Object.keys(counts?.pausedBy ?? {}).map(pausedStatusOf),

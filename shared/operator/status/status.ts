@@ -2,6 +2,7 @@ import type { Counts, QueueSwitch } from '../../core/model/items.ts';
 import { LIMITS } from '../../core/model/limits.ts';
 import { queueName, type RungOrDead, type Settings } from '../../core/model/settings.ts';
 import { addressOf, keys } from '../../core/table/keys.ts';
+import { readCounts } from '../../engine/counts.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { oldestWaitingSince, walkStatusIndex } from '../../engine/status-index.ts';
 import { readSwitch } from '../../engine/switch.ts';
@@ -92,7 +93,7 @@ export async function statusOf(
   };
   const queueSwitch = readSwitch(engine);
   const [counts, since, mappings, input, rungs, master, items, scheduled] = await Promise.all([
-    ports.store.counts(),
+    readCounts(ports),
     oldestWaitingSince(ports),
     readMappings ? queueSwitch.then(({ changed }) => readMappings(changed?.at ?? 0, options)) : ports.mappings.list(),
     inputQueue,

@@ -7,7 +7,7 @@ import type { StatusEntry } from '../../core/table/status-index.ts';
 import { compareSortKeys, pausedStatusOf } from '../../core/table/status-index.ts';
 import { allFinished } from '../../engine/all-finished.ts';
 import { changeCircuit, wakePaused } from '../../engine/circuit.ts';
-import { withRetries } from '../../engine/retries.ts';
+import { readCounts } from '../../engine/counts.ts';
 import { walkStatusIndex } from '../../engine/status-index.ts';
 import type { UnitOfWork } from '../../engine/unit-of-work.ts';
 import type { Ports } from '../../ports.ts';
@@ -62,5 +62,4 @@ async function oldestPaused(ports: Ports, circuit: string, count: number) {
 }
 
 /** The index lags, and the running total does not. */
-const noneIsCounted = async (ports: Ports, circuit: string) =>
-  pausedCountOf(await withRetries(ports, () => ports.store.counts()), circuit) <= 0;
+const noneIsCounted = async (ports: Ports, circuit: string) => pausedCountOf(await readCounts(ports), circuit) <= 0;

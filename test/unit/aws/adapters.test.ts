@@ -123,13 +123,13 @@ describe('the store', () => {
     expect(requests[0]?.operation).toBe('PutItem');
   });
 
-  it('does not call a put cancelled when its own first try may have been applied', async () => {
-    const { store } = await stubStore(
-      failure('InternalServerError', {}, 500),
-      failure('ConditionalCheckFailedException'),
-    );
-    await expect(store.commit(two.slice(1))).rejects.toThrow('ConditionalCheckFailed');
-  });
+  it.each(['ConditionalCheckFailedException', 'TransactionConflictException'])(
+    'does not call a put cancelled by a %s when its own first try may have been applied',
+    async (code) => {
+      const { store } = await stubStore(failure('InternalServerError', {}, 500), failure(code));
+      await expect(store.commit(two.slice(1))).rejects.toThrow(code);
+    },
+  );
 });
 
 describe('a request that gets no whole answer', () => {
