@@ -1,7 +1,7 @@
 import { admit } from '../core/lifecycle/admission.ts';
 import { claim, unclaim } from '../core/lifecycle/claims.ts';
 import { isOutcomeStillValid } from '../core/lifecycle/commit.ts';
-import { stepOf, withStep } from '../core/lifecycle/steps.ts';
+import { markUncertain, stepOf, withStep } from '../core/lifecycle/steps.ts';
 import type { Trigger } from '../core/lifecycle/triage.ts';
 import type { Decision, MessageState, RecordChange, RuleContext } from '../core/model/decision.ts';
 import { save } from '../core/model/decision.ts';
@@ -50,6 +50,8 @@ export class MessageRun {
   isProbe = false;
   /** The claims that this player has asked for. It may not know whether it got them. */
   readonly #claims = new Set<string>();
+  /** Steps that have run, and whose results may not have been stored. */
+  readonly #unstoredSteps: string[] = [];
   #alone = false;
   #releasePermit: (() => void) | undefined;
 
@@ -127,8 +129,7 @@ export class MessageRun {
           : undefined,
       );
     } catch (error) {
-      // The claim is left to expire, which marks the message's outcome as unknown.
-      this.#claims.clear();
+      this.#unstoredSteps.push(step.name);
       throw error;
     }
   }
@@ -196,13 +197,21 @@ export class MessageRun {
     for (let tries = 1; this.#claims.size > 0; tries++) {
       try {
         await unit.reload(unit.keysOf(this.trigger));
-        await unit.change(this.trigger, () => (this.record && this.holdsClaim ? unclaim(this.record) : undefined));
+        await unit.change(this.trigger, () => this.#withoutOwnClaim());
         return;
       } catch (error) {
         if (!this.#alone || !batch.hasTimeFor(0)) throw error;
         await backoff(batch.ports, tries);
       }
     }
+  }
+
+  /** A step whose result is lost will run again, so the message's outcome is then unknown. */
+  #withoutOwnClaim(): RecordChange | undefined {
+    const { record } = this;
+    if (!record || !this.holdsClaim) return undefined;
+    const isLost = this.#unstoredSteps.some((name) => !stepOf(record, name)?.done);
+    return isLost ? markUncertain(unclaim(record)) : unclaim(record);
   }
 
   /** A message that has no record yet gets one in the same commit, which also counts its earlier failures. */
