@@ -117,6 +117,24 @@ describe.each([false, true])('with fifo: %s', (fifo) => {
     expect(deaths(app)).toMatchObject([{ kind: 'outcome-unknown', attempt: 1 }]);
   });
 
+  test.each([0, 2])('a result that the table does not take is no crash, after %i real ones', async (crashes) => {
+    let [runs, downUntil] = [0, 0];
+    const charge = vi.fn(() => Promise.reject(new NonRetryableError('Charged before.')));
+    charge.mockImplementationOnce(async () => {
+      downUntil = clock.now() + 3500;
+    });
+    const app = application((_, tx) => (++runs <= crashes ? app.crash() : tx.once('charge', charge)));
+    const { store, clock } = app.ports;
+    const commit = store.commit.bind(store);
+    vi.spyOn(store, 'commit').mockImplementation((actions) =>
+      clock.now() < downUntil ? Promise.reject(new Error('The table is down.')) : commit(actions),
+    );
+    await app.send('order');
+    await app.settle();
+    expect(charge).toHaveBeenCalledTimes(2);
+    expect(deaths(app)).toMatchObject([{ kind: 'outcome-unknown', attempt: 1 }]);
+  });
+
   test('a lost race does not repeat a step', async () => {
     const charge = vi.fn();
     const app = application(
