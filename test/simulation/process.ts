@@ -7,7 +7,8 @@ import { arrivalOf } from './destinations.ts';
 export class SimulatedProcess extends Process {
   /** The names of the messages whose code is running. */
   running = new Set();
-  lastTableCallFailed = false;
+  /** Of its latest invocation: when that must wind down, and whether the table was still failing then. */
+  invocation;
   /** When its latest invocation began, by the true clock. */
   invokedAt;
   #sim;
@@ -32,6 +33,7 @@ export class SimulatedProcess extends Process {
 
   run(timeoutMs, work) {
     this.invokedAt = this.#sim.ports.clock.now();
+    this.invocation = { windsDownAt: this.invokedAt + timeoutMs - this.#sim.ports.settings.commitReserveMs };
     return super.run(timeoutMs, work);
   }
 
@@ -43,13 +45,14 @@ export class SimulatedProcess extends Process {
   async #call(call) {
     const sim = this.#sim;
     const { port, method } = call;
+    const { invocation } = this;
     if (sim.injects('crash')) return this.crash();
 
     // A request that has left arrives even if its sender has died since.
     const fails = sim.isPortDown(port) || sim.injects('failed');
     const answer = await sim.network({ ...call, perform: async () => (fails ? undefined : this.#perform(call)) });
     const lost = fails || sim.injects('lostAnswer');
-    if (port === 'store') this.lastTableCallFailed = lost;
+    if (port === 'store') invocation.endedInOutage = lost && sim.ports.clock.now() >= invocation.windsDownAt;
     if (!this.dead && sim.injects('crash')) return this.crash();
     if (lost) throw new Error(`${port}.${method} failed`);
     return answer;

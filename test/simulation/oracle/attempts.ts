@@ -17,7 +17,9 @@ export class AttemptOracle {
 
   sawClaim(message, claim) {
     const state = this.#stateOf(message);
-    if (claim?.token !== state.claim?.token) state.claim = claim && { ...claim, process: this.#sim.caller };
+    const process = this.#sim.caller;
+    if (claim?.token !== state.claim?.token)
+      state.claim = claim && { ...claim, process, invocation: process.invocation };
   }
 
   sawOutcome(message, outcome) {
@@ -51,9 +53,10 @@ export class AttemptOracle {
 
   #checkCrashedAlone(message) {
     const { name } = message;
-    const { dead, lastTableCallFailed, runningAtDeath = [] } = this.#stateOf(message).claim?.process ?? {};
+    const { process, invocation } = this.#stateOf(message).claim ?? {};
+    const { dead, runningAtDeath = [] } = process ?? {};
     // The stated limit: a claim that an outage keeps anybody from giving back cannot be told from a crash.
-    checkPromise(3, dead || lastTableCallFailed, `${name} was counted with a crash that did not happen`);
+    checkPromise(3, dead || invocation?.endedInOutage, `${name} was counted with a crash that did not happen`);
     const ranAlone = runningAtDeath.every((other) => other === name);
     checkPromise(3, ranAlone, `${name} was counted for a crash beside ${runningAtDeath}`);
     this.#sim.oracle.count('counted crash');
