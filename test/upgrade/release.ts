@@ -7,7 +7,7 @@ import { ROOT, STATE } from '../../infra/local/paths.ts';
 /** Release 0.1.0. */
 const COMMIT = '02b4cb8d838c0d3eb0a08edb4fd1ae47916f1e1f';
 
-/** Inside the checkout, so that the release's code finds its packages. */
+/** Inside the checkout, so that the release's code finds its packages. `p-retry` is installed only for that. */
 export const RELEASE = join(STATE, `release-${COMMIT.slice(0, 7)}`);
 
 /** Has each test of the calling file find the release's source in `RELEASE`, or skips it. */
