@@ -50,7 +50,7 @@ export function subscriber(scope: Construct, id: string, entry: string): NodejsF
     // Lambda's default role may write to every log group in the account.
     role: new Role(scope, `${id}Role`, { assumedBy: new ServicePrincipal('lambda.amazonaws.com') }),
     logGroup: new LogGroup(scope, `${id}Logs`, { retention: RetentionDays.ONE_WEEK, removalPolicy }),
-    bundling: { bundleAwsSDK: true, mainFields: ['module', 'main'], target: 'node20' },
+    bundling: { bundleAwsSDK: true, mainFields: ['module', 'main'] },
   });
   fn.logGroup.grantWrite(fn);
   Validations.of(fn).acknowledge({

@@ -1,5 +1,7 @@
 // What `npm start` plays. The examples must be deployed with short delays, wherever the AWS variables point.
+
 import { randomBytes } from 'node:crypto';
+import { styleText } from 'node:util';
 import { GetParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { bankChapter } from './bank/chapter.ts';
 import { DIRECTORY_PARAMETER, type Directory } from './directory.ts';
@@ -9,7 +11,7 @@ import { shippingChapter } from './inventory/shipping-chapter.ts';
 import { shopChapter } from './shop/chapter.ts';
 import type { Chapter, Outcome } from './tour/chapter.ts';
 import { eventsOn } from './tour/feed.ts';
-import { coloured, describe, inStoryOrder, placeOf, subjectOf } from './tour/narration.ts';
+import { describe, inStoryOrder, placeOf, subjectOf } from './tour/narration.ts';
 import { PATIENCE_MS, settle } from './tour/settle.ts';
 
 /** These leave failures behind to explore. The others leave none. */
@@ -43,12 +45,12 @@ const newSuffix = () => `-${randomBytes(3).toString('hex')}`;
 
 /** Resolves to the number of wrong outcomes. */
 async function play(chapter: Chapter, { tables, feedUrl }: Directory): Promise<number> {
-  console.log(`\n${coloured('bold', chapter.title)}\n`);
+  console.log(`\n${styleText('bold', chapter.title)}\n`);
   const suffix = newSuffix();
   const startedAt = Date.now();
   const say = (line: string) => {
     const seconds = `${((Date.now() - startedAt) / 1000).toFixed(1)}s`;
-    console.log(`${coloured('dim', seconds.padStart(7))}  ${line}`);
+    console.log(`${styleText('dim', seconds.padStart(7))}  ${line}`);
   };
 
   let settled = false;
@@ -80,9 +82,9 @@ async function play(chapter: Chapter, { tables, feedUrl }: Directory): Promise<n
 
 function resultLine({ subject, meaning, expected, observed, right }: Outcome & { observed: unknown; right: boolean }) {
   const name = subject.padEnd(10);
-  if (right) return `      ${coloured('green', '✓')}  ${name} ${meaning}`;
+  if (right) return `      ${styleText('green', '✓')}  ${name} ${meaning}`;
   return [
-    `      ${coloured('red', '✗')}  ${name} Not so after ${PATIENCE_MS / 1000} s: ${meaning}`,
+    `      ${styleText('red', '✗')}  ${name} Not so after ${PATIENCE_MS / 1000} s: ${meaning}`,
     `         expected   ${JSON.stringify(expected)}`,
     `         found      ${JSON.stringify(observed)}`,
   ].join('\n');

@@ -28,8 +28,8 @@ export function lazyRuntime(): () => Runtime {
 const FATAL_EVENTS = ['unhandledRejection', 'uncaughtException'] as const;
 
 /**
- * Runs one invocation, and ends the process at once if user code leaves an error unhandled. The runtimes cannot be
- * left to do that: Node 22's reports the error first, while commits go on, and Node 24's stays alive if anybody listens.
+ * Runs one invocation, and ends the process at once if user code leaves an error unhandled. The runtime cannot be
+ * left to do that: it stays alive if anybody listens, as an error tracker does.
  */
 export async function invoke<T>(
   { monitor }: Ports,

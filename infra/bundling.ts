@@ -8,7 +8,6 @@ const BUNDLING: BundlingOptions = {
   bundleAwsSDK: true,
   // Only the SDK's ES modules can be tree-shaken.
   mainFields: ['module', 'main'],
-  target: 'node20',
   // Names stay, for stack traces and for errors that are named after their class. `minify` with `keepNames` would
   // keep them too, but slows the making of every closure.
   esbuildArgs: { '--minify-whitespace': true, '--minify-syntax': true },

@@ -49,6 +49,16 @@ export function createHandlers(
   };
 }
 
+/** LocalStack 4.14, the last that needs no account, refuses `nodejs26.x`. */
+const DEFAULT_RUNTIME = Runtime.NODEJS_24_X;
+
+/** On an older Node our code would deploy, and then throw. */
+function checked(runtime: Runtime): Runtime {
+  if (Number(/^nodejs(\d+)/.exec(runtime.name)?.[1]) < 24)
+    throw new SettingsError(`A function's runtime is ${runtime.name}. Use nodejs24.x or later.`);
+  return runtime;
+}
+
 /** A function with our defaults under the given props, and with no permission but to write its own log. */
 export function createFunction(
   scope: Construct,
@@ -59,7 +69,7 @@ export function createFunction(
   const logGroup = props.logGroup ?? new LogGroup(scope, `${id}Logs`, { retention: logRetention, removalPolicy });
   const fn = new NodejsFunction(scope, id, {
     ...props,
-    runtime: props.runtime ?? Runtime.NODEJS_24_X,
+    runtime: checked(props.runtime ?? DEFAULT_RUNTIME),
     memorySize: props.memorySize ?? 512,
     timeout: Duration.millis(timeoutMs),
     role: props.role ?? createRole(scope, `${id}Role`, props.vpc !== undefined),
@@ -68,7 +78,7 @@ export function createFunction(
   });
   fn.logGroup.grantWrite(fn);
   if (!props.runtime)
-    acknowledge(fn, 'L1', 'nodejs24.x is a supported runtime, and the one that sqs-antidote targets.');
+    acknowledge(fn, 'L1', 'nodejs24.x is a supported runtime, and the newest that LocalStack 4.14 accepts.');
   return fn;
 }
 

@@ -11,7 +11,7 @@ export async function bundleCommand(outdir: string): Promise<void> {
     splitting: true,
     format: 'esm',
     platform: 'node',
-    target: 'node20.19',
+    target: 'node26',
     packages: 'external',
     logLevel: 'warning',
   });

@@ -29,7 +29,7 @@ export class Replayed {
   }
 
   async outcomes(operator: Operator): Promise<Outcomes> {
-    for (const read of await operator.outcomes([...this.#unfinished.values()].slice(0, READS_PER_POLL))) {
+    for (const read of await operator.outcomes(this.#unfinished.values().take(READS_PER_POLL).toArray())) {
       // Another tab's poll may have seen its end meanwhile.
       if (!this.#unfinished.delete(read.id)) continue;
       this.#outcomes.set(read.id, read);

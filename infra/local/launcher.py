@@ -78,25 +78,12 @@ def keep_trace_headers_in_batches():
         finally:
             batch.entries = None
 
-    def send_next_entry(data, queue_url):
+    def send_next_entry(data, *rest):
         if getattr(batch, "entries", None):
             data = {**data, "MessageSystemAttributes": next(batch.entries).get("MessageSystemAttributes")}
-        return send_one(data, queue_url)
+        return send_one(data, *rest)
 
     sqs._HANDLERS["SendMessageBatch"], sqs._act_send_message = send_batch_noting_entries, send_next_entry
-
-
-def report_disabled_mappings():
-    """A mapping that CloudFormation creates disabled says that it is enabled, so the supervisor would later start it."""
-    from ministack.services import lambda_svc
-
-    describe = lambda_svc._esm_response
-
-    def describe_truly(mapping):
-        is_misreported = mapping.get("State") == "Enabled" and not mapping.get("Enabled", True)
-        return describe({**mapping, "State": "Disabled"} if is_misreported else mapping)
-
-    lambda_svc._esm_response = describe_truly
 
 
 def listen(port):
@@ -133,7 +120,6 @@ def main(port, log_file):
     poll_more_often()
     refuse_malformed_transactions()
     keep_trace_headers_in_batches()
-    report_disabled_mappings()
 
     config = Config()
     config.bind = [f"fd://{listener.detach()}"]

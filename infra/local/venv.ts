@@ -10,8 +10,8 @@ import { SetupError } from './setup-error.ts';
 const REQUIREMENTS = join(TOOLING, 'requirements.txt');
 
 // macOS ships a python3 that is too old, often beside a newer one under its versioned name.
-const PYTHON_NAMES = ['python3', 'python', 'python3.14', 'python3.13', 'python3.12', 'python3.11', 'python3.10'];
-const DESCRIBE_IF_RECENT = 'import sys; sys.exit(1) if sys.version_info < (3, 10) else print(sys.prefix, sys.version)';
+const PYTHON_NAMES = ['python3', 'python', 'python3.15'];
+const DESCRIBE_IF_RECENT = 'import sys; sys.exit(1) if sys.version_info < (3, 15) else print(sys.prefix, sys.version)';
 
 /** Resolves to a Python that has MiniStack, which is installed on first use. */
 export async function ensureVenv(log: (line: string) => void): Promise<string> {
@@ -34,7 +34,7 @@ async function findPython(): Promise<{ command: string; description: string }> {
     if (!failed) return { command, description: stdout };
   }
   throw new SetupError(
-    'The embedded emulator needs Python 3.10 or newer on the PATH: install it, or set AWS_ENDPOINT_URL to a running LocalStack.',
+    'The embedded emulator needs Python 3.15 or newer on the PATH: install it, or set AWS_ENDPOINT_URL to a running LocalStack.',
   );
 }
 

@@ -18,4 +18,4 @@ const [page, commonJs] = await Promise.all([
   bundleCommand(join(DIST, 'cli')),
 ]);
 writeLicenses(page, commonJs);
-writeDeclarations(ENTRY_POINTS);
+await writeDeclarations(ENTRY_POINTS);

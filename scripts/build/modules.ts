@@ -10,7 +10,8 @@ const COMMON = {
   outdir: DIST,
   bundle: true,
   platform: 'node',
-  target: 'node20.19',
+  // Much of it is bundled into Lambdas, whose default runtime is Node 24.
+  target: 'node24',
   logLevel: 'warning',
   metafile: true,
 } as const satisfies BuildOptions;

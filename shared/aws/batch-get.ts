@@ -24,7 +24,7 @@ export async function batchGet(
 /** Large items come a megabyte at a time, so only a call that reads nothing is a failure. */
 async function getChunk(client: DynamoDBClient, table: string, keys: readonly StoredItem[]): Promise<StoredItem[]> {
   const found: StoredItem[] = [];
-  for (let Keys = [...keys]; Keys.length > 0; ) {
+  for (let Keys = [...keys]; Keys.length > 0;) {
     const { Responses = {}, UnprocessedKeys = {} } = await client.send(
       new BatchGetItemCommand({ RequestItems: { [table]: { Keys, ConsistentRead: true } } }),
     );

@@ -20,7 +20,7 @@ export async function* heads(
   const subject = { conversation: handle };
   const backlog = () => unit.conversation(handle).backlog;
 
-  for (let limit = PAGE; backlog().length > 0; ) {
+  for (let limit = PAGE; backlog().length > 0;) {
     const from = backlog().head;
     const entries = await readPage(unit, handle, limit, onPage);
     // With no entry left, the rest of the backlog is one gap.

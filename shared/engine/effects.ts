@@ -61,15 +61,14 @@ async function performAll(unit: UnitOfWork, key: Key, item: VersionedItem, done:
     }
   };
   // A batch call can fail one entry and accept the next, so the messages of one group go one at a time.
-  const sequences = new Map<unknown, Effect[]>();
-  for (const effect of pending.filter(({ type }) => type !== 'ticket')) {
-    const sequence =
+  const sequences = Map.groupBy(
+    pending.filter(({ type }) => type !== 'ticket'),
+    (effect) =>
       effect.type === 'send' && effect.to.conversation !== undefined
         ? `${effect.to.queueUrl} ${effect.to.conversation}`
-        : effect;
-    sequences.set(sequence, [...(sequences.get(sequence) ?? []), effect]);
-  }
-  await allFinished([...sequences.values()].map(inSequence));
+        : effect,
+  );
+  await allFinished(Array.from(sequences.values(), inSequence));
   await inSequence(pending.filter(({ type }) => type === 'ticket'));
 }
 

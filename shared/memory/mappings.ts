@@ -25,7 +25,7 @@ export class MemoryMappings implements Mappings {
 
   /** Whether every mapping has finished becoming enabled, or disabled. */
   allAre(enabled: boolean): boolean {
-    return [...this.#mappings.values()].every(({ on, from }) => on === enabled && from <= this.#clock.now());
+    return this.#mappings.values().every(({ on, from }) => on === enabled && from <= this.#clock.now());
   }
 
   async list(): ReturnType<Mappings['list']> {

@@ -21,9 +21,8 @@ export class Outcomes {
   report(outcome: OutcomeReport['outcome'], { tx, error }: Ran): void {
     const onOutcome = this.#onOutcome;
     if (!onOutcome) return;
-    const call = async () => onOutcome({ outcome, error, tx });
     this.#calls.push(
-      call().catch((thrown: unknown) =>
+      Promise.try(onOutcome, { outcome, error, tx }).catch((thrown: unknown) =>
         this.#ports.monitor.log('error', 'onOutcome threw', {
           messageId: tx.id,
           error: reasonFor(thrown, tx.message.body),
@@ -37,13 +36,9 @@ export class Outcomes {
     if (this.#calls.length === 0) return;
     const { clock, settings } = this.#ports;
     const waitMs = Math.min(PATIENCE_MS, deadline - clock.now() - settings.commitReserveMs / 2);
-    let cancel = () => {};
-    await Promise.race([
-      Promise.all(this.#calls),
-      new Promise<void>((resolve) => {
-        cancel = clock.after(Math.max(waitMs, 0), resolve);
-      }),
-    ]);
+    const timeout = Promise.withResolvers<void>();
+    const cancel = clock.after(Math.max(waitMs, 0), timeout.resolve);
+    await Promise.race([Promise.all(this.#calls), timeout.promise]);
     cancel();
   }
 }

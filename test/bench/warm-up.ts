@@ -13,7 +13,7 @@ const ENOUGH = { calls: 6000, messages: 30_000 } as const;
 export async function startWarm(rig: Rig, handler: Handler, shape: Shape): Promise<Lambda> {
   const { lambda } = await rig.start(handler);
   if (SMOKE) return lambda;
-  for (let calls = 0, messages = 0; calls < ENOUGH.calls && messages < ENOUGH.messages; ) {
+  for (let calls = 0, messages = 0; calls < ENOUGH.calls && messages < ENOUGH.messages;) {
     calls += (await rig.deliver(lambda, rig.batches(shape.batches, shape))).calls.length;
     messages += shape.batches * shape.size;
   }

@@ -1,5 +1,6 @@
 import { Duration } from 'aws-cdk-lib';
 import { Vpc } from 'aws-cdk-lib/aws-ec2';
+import { Runtime } from 'aws-cdk-lib/aws-lambda';
 import { describe, expect, test } from 'vitest';
 import { decodeDeployment } from '../../shared/aws/deployment.ts';
 import { DEFAULTS } from '../../shared/core/model/settings.ts';
@@ -112,6 +113,15 @@ describe('the functions', () => {
       ['nodejs24.x', 'Allow'],
       ['nodejs24.x', undefined],
     ]);
+  });
+
+  test('may run on a later Node, and not on an earlier one', () => {
+    const later = resourcesOf(
+      application({ player: { entry, runtime: Runtime.NODEJS_26_X } }),
+      'AWS::Lambda::Function',
+    );
+    expect(later.map((fn) => fn.Runtime)).toContain('nodejs26.x');
+    expect(() => application({ player: { entry, runtime: Runtime.NODEJS_22_X } })).toThrow('Use nodejs24.x or later');
   });
 
   test("keep the user's props and variables", () => {

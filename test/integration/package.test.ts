@@ -12,7 +12,6 @@ import {
 import { App, Stack } from 'aws-cdk-lib';
 import { Template } from 'aws-cdk-lib/assertions';
 import { QueuedApplication } from 'sqs-antidote/cdk';
-import ts from 'typescript';
 import { afterAll, describe, inject, test, vi } from 'vitest';
 import { makeScratch, stopAll } from '../../infra/local/processes.ts';
 import manifest from '../../package.json' with { type: 'json' };
@@ -202,13 +201,15 @@ describe.concurrent('the package', () => {
     expect(await run(home, tool('attw'), await tarball(), '--no-definitely-typed')).toContain('No problems found');
   });
 
+  const IMPORTED_PATH = /(?:^(?:import|export|\}).* from |^import |\b(?:import|require)\()(['"])([\w@./:-]+)\1/gm;
+
   test('declares just the packages that its code and types import', async ({ expect }) => {
     const dist = join(await commonJs(), 'node_modules/sqs-antidote/dist');
     const files = (await readdir(dist, { recursive: true })).filter((file) => /\.c?[jt]s$/.test(file));
     const imported = new Set();
     for (const file of files) {
-      const { importedFiles } = ts.preProcessFile(await readFile(join(dist, file), 'utf8'), true, true);
-      const bare = importedFiles.map(({ fileName }) => fileName).filter((path) => path[0] !== '.' && !isBuiltin(path));
+      const paths = (await readFile(join(dist, file), 'utf8')).matchAll(IMPORTED_PATH).map(([, , path]) => path);
+      const bare = paths.filter((path) => path[0] !== '.' && !isBuiltin(path));
       for (const path of bare) imported.add(/^(@[^/]+\/)?[^/]+/.exec(path)[0]);
     }
     const declared = [...Object.keys(manifest.dependencies), 'aws-cdk-lib', 'constructs', 'esbuild', 'pg'];

@@ -21,7 +21,7 @@ it('says in one sentence that Python is missing or too old', async () => {
   const { exitCode, stderr } = await dev({ PATH: bin });
 
   expect(exitCode).toBe(1);
-  expect(stderr).toMatch(/^The embedded emulator needs Python 3\.10 or newer[^\n]*$/);
+  expect(stderr).toMatch(/^The embedded emulator needs Python 3\.15 or newer[^\n]*$/);
 });
 
 it('refuses a port that is not a number', async () => {

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { seededChance } from '../../shared/memory/chance.ts';
 import { weighted } from './schedule.ts';
 

@@ -1,11 +1,11 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { crowdedSchedules } from './crowded-schedule.ts';
 import { simulate } from './simulation.ts';
 
 test('12 crowded schedules keep every promise', async () => {
   await fc.assert(
-    fc.asyncProperty(crowdedSchedules, async (schedule) => void (await simulate(schedule))),
+    fc.property(crowdedSchedules, async (schedule) => void (await simulate(schedule))),
     { numRuns: 12, seed: 2027, endOnFailure: true },
   );
 });

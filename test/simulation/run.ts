@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { crowdedSchedules } from './crowded-schedule.ts';
 import { schedules } from './schedule.ts';
 import { simulate } from './simulation.ts';
@@ -18,27 +18,31 @@ if (!Number.isInteger(runs) || runs < 1 || !Number.isInteger(seed)) {
 }
 
 let played = 0;
-const property = fc.asyncProperty(crowded ? crowdedSchedules : schedules, async (schedule) => {
+const property = fc.property(crowded ? crowdedSchedules : schedules, async (schedule) => {
   await simulate(schedule);
   if (++played % 10_000 === 0) console.error(`${played} schedules played`);
 });
-const result = await fc.check(property, {
+await fc.assert(property, {
   numRuns: path ? 1 : runs,
   seed,
   path,
   endOnFailure: Boolean(path || crowded),
+  noDefaultPlugins: true,
+  plugins: [() => ({ onAllRunsComplete: report })],
 });
 
-if (result.failed) {
-  console.error(result.errorInstance);
-  console.error(
-    `The smallest failing schedule, found after ${result.numRuns}:`,
-    JSON.stringify({ ...result.counterexample[0], ...(crowded && { messages: undefined }) }),
-  );
-  console.error(
-    `Reproduce it with: npm run simulate -- ${crowded ? '--crowded ' : ''}--seed ${seed} --path ${result.counterexamplePath}`,
-  );
-  process.exitCode = 1;
-} else {
-  console.log(`${result.numRuns} schedules kept every promise (seed ${seed}).`);
+function report(result) {
+  if (result.failed) {
+    console.error(result.errorInstance);
+    console.error(
+      `The smallest failing schedule, found after ${result.numRuns}:`,
+      JSON.stringify({ ...result.counterexample[0], ...(crowded && { messages: undefined }) }),
+    );
+    console.error(
+      `Reproduce it with: npm run simulate -- ${crowded ? '--crowded ' : ''}--seed ${seed} --path ${result.counterexamplePath}`,
+    );
+    process.exitCode = 1;
+  } else {
+    console.log(`${result.numRuns} schedules kept every promise (seed ${seed}).`);
+  }
 }

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { VERBS } from './operator.ts';
 
 export const weighted = (weights) =>

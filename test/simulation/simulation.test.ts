@@ -1,11 +1,11 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { schedules } from './schedule.ts';
 import { simulate } from './simulation.ts';
 
 test('400 schedules of faults, crashes and commands keep every promise', async () => {
   const seen = new Set();
-  const property = fc.asyncProperty(schedules, async (schedule) => {
+  const property = fc.property(schedules, async (schedule) => {
     for (const what of Object.keys((await simulate(schedule)).seen)) seen.add(what);
   });
   await fc.assert(property, { numRuns: 400, seed: 2027 });
@@ -44,7 +44,7 @@ test('400 schedules of faults, crashes and commands keep every promise', async (
 });
 
 test('a schedule plays the same way each time', async () => {
-  for (const schedule of fc.sample(schedules, { numRuns: 20, seed: 1 })) {
+  for (const schedule of await fc.sample(schedules, { numRuns: 20, seed: 1 })) {
     const histories = async () => (await simulate(schedule)).messages.map(({ history }) => history);
     expect(await histories()).toEqual(await histories());
   }

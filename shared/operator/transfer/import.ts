@@ -82,7 +82,7 @@ export async function importQueue(
   const receivers = () => Math.ceil(Math.min(bulk.batchSize, remaining + 1, limit, 10 * rate) / SQS.maxBatch);
   const handled = () => bulk.report.done + bulk.report.skipped + notImported.size;
   try {
-    for (let emptyRounds = 0; ; ) {
+    for (let emptyRounds = 0; ;) {
       const before = handled();
       await allFinished(Array.from({ length: receivers() }, receiveAndImport));
       remaining = Math.max(await countInSource(), notImported.size);

@@ -25,7 +25,7 @@ async function withPlayerFunction<T>(FunctionName: string | undefined, measure: 
   await client.send(
     new CreateFunctionCommand({
       FunctionName,
-      Runtime: 'nodejs20.x',
+      Runtime: 'nodejs24.x',
       Handler: 'index.handler',
       Role: 'arn:aws:iam::000000000000:role/bench',
       Code: { ZipFile: zipSync({ 'index.js': strToU8('exports.handler = async () => ({});') }) },

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { SortedMap } from '../../../shared/memory/sorted-map.ts';
 
@@ -10,8 +10,8 @@ const range = fc.record(
 );
 const compare = (a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b));
 
-test('a range is what filtering and sorting by bytes would give', () => {
-  fc.assert(
+test('a range is what filtering and sorting by bytes would give', async () => {
+  await fc.assert(
     fc.property(changes, range, (changes, range) => {
       const map = new SortedMap(2);
       for (const [key, value] of changes) map.set(key, value);
@@ -23,6 +23,6 @@ test('a range is what filtering and sorting by bytes would give', () => {
         .sort(([a], [b]) => (reverse ? compare(b, a) : compare(a, b)));
       expect(map.range(range)).toEqual(expected.slice(0, limit));
     }),
-    { numRuns: 1000 },
+    { numRuns: 1000, seed: 1 },
   );
 });

@@ -1,0 +1,2 @@
+// esbuild bundles the style sheets that the page imports.
+declare module '*.css';
