@@ -22,6 +22,8 @@ export class Lambda {
     // Left to itself, V8 sizes its heap for this machine and not for the function.
     const young = Math.floor(memoryMb / 10);
     const execArgv = [`--max-semi-space-size=${Math.floor(young / 2)}`, `--max-old-space-size=${memoryMb - young}`];
+    // V8 shrinks an idle process's heap and drops its compiled code, so whoever warmed up first would be cold again.
+    execArgv.push('--no-memory-reducer');
     this.#child = fork(HOST, [bundle], { env, execArgv, stdio: ['ignore', 'pipe', 'inherit', 'ipc'] });
     // Log lines are written to a pipe, as in Lambda, and then dropped.
     this.#child.stdout?.resume();
