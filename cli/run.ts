@@ -25,8 +25,6 @@ export const ifAllowed =
   };
 
 export async function run(verb: Verb, args: readonly unknown[], options: GlobalOptions): Promise<void> {
-  // The SDK's notice about future Node versions is meant for maintainers, and would clutter the output.
-  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   try {
     process.exitCode = EXIT[await verb(new Session(options), ...([...args, options] as never[]))];
   } catch (thrown) {

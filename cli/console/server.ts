@@ -37,7 +37,7 @@ export async function startConsole(options: ConsoleOptions): Promise<RunningCons
   const { port = 0, application } = options;
   const token = randomBytes(32).toString('base64url');
   const jobs = new Jobs();
-  const listener = getRequestListener(routes(options, token, jobs).fetch, { overrideGlobalObjects: false });
+  const listener = getRequestListener(routes(options, token, jobs).fetch);
   const server = createServer((request, response) => void listener(request, response));
   try {
     await once(server.listen(port, LOOPBACK), 'listening');

@@ -31,7 +31,6 @@ export async function launchMiniStack(port: number, log: (line: string) => void)
       HOME: scratch,
       LANG: 'C.UTF-8',
       AWS_EC2_METADATA_DISABLED: 'true',
-      AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
       MINISTACK_HOST: '127.0.0.1',
       BIND_HOST: '127.0.0.1',
       LAMBDA_EXECUTOR: 'local',

@@ -6,7 +6,7 @@ const toStandardOutput = (line: string) => void process.stdout.write(line);
 
 /**
  * JSON log lines, and metrics in CloudWatch's embedded format, which needs no call.
- * Powertools' logger and metrics would do the same for about 7 ms more of every cold start.
+ * Powertools' logger and metrics would do the same, and lengthen every cold start.
  */
 export function cloudWatchMonitor(application: string, write: (line: string) => void = toStandardOutput): Monitor {
   const print = (entry: object) => write(`${JSON.stringify(entry)}\n`);

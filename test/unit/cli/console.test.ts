@@ -236,3 +236,10 @@ it('refuses a binary attribute that is not base64', async () => {
   expect(answer).toMatchObject({ status: 400, message: expect.stringContaining('"key" is not base64') });
   expect((await app.operator.show('a')).original).toBeUndefined();
 });
+
+it('takes a request that is sent in chunks, up to the same size as any other', async () => {
+  const { token, call } = await serve();
+  const chunked = { authorization: `Bearer ${token}`, 'transfer-encoding': 'chunked' };
+  expect(await call('jobs', {}, chunked)).toEqual({ status: 200, result: [] });
+  expect(JSON.stringify(await call('jobs', 'x'.repeat(8 * 1024 * 1024), chunked))).toContain('far more than');
+});
