@@ -7,6 +7,8 @@ import { GROUPING, LARGE } from './cast.ts';
 const PATIENCE = { timeout: 180_000, interval: 10 };
 /** Whatever has to wait does so on the retry queue, and that includes a second try at the exception class. */
 const BOTH_QUEUES = { queues: ['input', 0] };
+/** A handler needs 30 s. With much less than this, the call that hands a message back can time out too. */
+const NO_TIME_FOR_A_HANDLER = { timeoutMs: 20_000 };
 
 export async function walkEveryPath(cast): Promise<void> {
   const { client, operator, recovery, observer, backstage, deployment } = cast;
@@ -33,7 +35,7 @@ export async function walkEveryPath(cast): Promise<void> {
   async function playerAndExceptionClass() {
     await client.send('{}', { id: 'timer', conversation: 'timer', delay: 3600 });
     await send('commits', { ...everything, timers: [{ delay: 3600 }] });
-    await cast.play('input', { timeoutMs: 1000 });
+    await cast.play('input', NO_TIME_FOR_A_HANDLER);
     await send('recovers', { failures: 1, padding: LARGE });
     await send('parked', {}, 'recovers');
     await send('compensated', { reject: true, padding: LARGE, compensation: everything });
@@ -56,7 +58,7 @@ export async function walkEveryPath(cast): Promise<void> {
     // A ticket that finds no time goes back to its retry queue.
     await send('hurried', { failures: 1 });
     await playUntil({ hurried: 'waiting' });
-    await until(() => cast.play(0, { timeoutMs: 1000 }));
+    await until(() => cast.play(0, NO_TIME_FOR_A_HANDLER));
     await playUntil({ hurried: 'committed' }, { queues: [0] });
   }
 
